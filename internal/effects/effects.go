@@ -1,0 +1,66 @@
+// Package effects works out what a tool call did beyond the machine: the hosts
+// it reached and the personal data it sent. It keeps facts and drops content, so
+// a parsed record holds no prompt, source code or secret. It is pure.
+package effects
+
+// Class is what is known of a tool.
+type Class string
+
+// The classes of tool.
+const (
+	// Unknown is a tool that we know nothing of, such as an MCP tool.
+	Unknown Class = ""
+	// Local is a harness's own tool that stays on the machine.
+	Local Class = "local"
+	// Bookkeeping is a local tool that only keeps the harness's own state.
+	Bookkeeping Class = "bookkeeping"
+	// Shell runs a command, which has been parsed if the record has it.
+	Shell Class = "shell"
+	// Network is a web fetch or a search.
+	Network Class = "network"
+)
+
+// Effects are the facts drawn from one tool call.
+type Effects struct {
+	Class Class `json:"class,omitzero"`
+	// Reaches are calls that certainly went to a host, loopback included.
+	Reaches []Reach `json:"reaches,omitzero"`
+	// Doubts say why the call may have reached a host that Reaches lacks.
+	Doubts []Doubt `json:"doubts,omitzero"`
+	// Programs are local programs that ran, whose own traffic no record shows.
+	Programs []string `json:"programs,omitzero"`
+	// Runs are the paths of files that the call executed or gave to an interpreter.
+	Runs []string `json:"runs,omitzero"`
+	// Writes are files that the call wrote and that name a URL or hold a network command.
+	Writes []Write `json:"writes,omitzero"`
+	// Personal lists the kinds of personal data in an Unknown tool's arguments.
+	Personal []string `json:"personal,omitzero"`
+}
+
+// Reach is one call to a host.
+type Reach struct {
+	// Via is the program or tool, such as "curl", "git push" or "WebFetch".
+	Via string `json:"via"`
+	// Host is in lower case with no port. It is empty when a host was certainly
+	// reached and the record does not name it, as with a search or "git push".
+	Host string `json:"host,omitzero"`
+	// Personal lists the kinds of personal data that were sent, never the data.
+	Personal []string `json:"personal,omitzero"`
+	// Opaque is true when the record omits some of what was sent.
+	Opaque bool `json:"opaque,omitzero"`
+}
+
+// Doubt is a reason to think that a host may have been reached.
+type Doubt struct {
+	// Reason is a phrase such as "inline python code names a URL". It quotes no content.
+	Reason string `json:"reason"`
+	// Hosts, if any, are all the hosts in question. The doubt lapses when they are local.
+	Hosts []string `json:"hosts,omitzero"`
+}
+
+// Write is a file that would reach out if it were run.
+type Write struct {
+	Path string `json:"path"`
+	// Hosts are the hosts it names. An empty string stands for an unnamed one.
+	Hosts []string `json:"hosts"`
+}

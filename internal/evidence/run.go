@@ -1,0 +1,145 @@
+package evidence
+
+import (
+	"time"
+
+	"github.com/surety-dev/surety/internal/effects"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Run is what one submitter's records show together, whatever their formats.
+// Each call is in it once. A zero time is unknown.
+type Run struct {
+	ModelCalls []ModelCall
+	ToolCalls  []ToolCall
+	// NetCalls are declared external calls and HTTP or RPC client spans.
+	NetCalls []NetCall
+	// Transfers point at declared transfers of human data.
+	Transfers []protocol.Ref
+	// StatedModels are models that a record names outside any call.
+	StatedModels []StatedModel
+
+	// ReportedCost is the whole of what the records report, per call or in
+	// total, with nothing counted twice. It is nil if they report none.
+	ReportedCost *protocol.Money
+	// CostRefs point at the totals in ReportedCost that belong to no one call.
+	CostRefs []protocol.Ref
+
+	// Start and End are the first and last events.
+	Start, End time.Time
+	// Duration is the longer of End − Start and any stated run time; nil if unknown.
+	Duration *time.Duration
+	// TimeRefs point at what gives Duration.
+	TimeRefs []protocol.Ref
+
+	// Covers holds the questions that the records speak to at all.
+	Covers Topics
+	// Gaps are parts of the run that are visibly missing.
+	Gaps []Gap
+	// Caveats are flaws that change no verdict, such as a cut-off last line.
+	Caveats []string
+}
+
+// Topics is a set of questions about a run.
+type Topics uint
+
+// The topics.
+const (
+	// Models is which models answered.
+	Models Topics = 1 << iota
+	// Usage is the list of model calls, with their tokens where they are known.
+	Usage
+	// Cost is a reported cost that stands for the whole run.
+	Cost
+	// Tools is the list of tool calls.
+	Tools
+	// Time is how long the run took.
+	Time
+	// Network is every outbound call: the record states external_calls, or has
+	// HTTP instrumentation. An unknown tool then raises no doubt.
+	Network
+	// Harness marks a harness's transcript, in which every action is a tool
+	// call. It covers the network as far as its tools are known.
+	Harness
+	// Transfers is a stated human_data_transfers.
+	Transfers
+)
+
+// Has reports whether t holds any of the given topics.
+func (t Topics) Has(topics Topics) bool { return t&topics != 0 }
+
+// Gap is a missing part of a run. No pact on its topics can be held.
+type Gap struct {
+	Topics Topics `json:"topics"`
+	// Reason says what is missing and how to supply it.
+	Reason string       `json:"reason"`
+	At     time.Time    `json:"at,omitzero"`
+	Ref    protocol.Ref `json:"ref,omitzero"`
+}
+
+// StatedModel is a model that a record says was used.
+type StatedModel struct {
+	Name string       `json:"name"`
+	Ref  protocol.Ref `json:"ref,omitzero"`
+}
+
+// ModelCall is one answer from a model.
+type ModelCall struct {
+	ID string `json:"id,omitzero"`
+	// Model is the one that answered, or else the one asked for; empty if unknown.
+	Model string `json:"model,omitzero"`
+	// Provider is the route that the record names, such as "aws.bedrock".
+	Provider string    `json:"provider,omitzero"`
+	At       time.Time `json:"at,omitzero"`
+	// Tokens is nil when the record gives no usage for the call.
+	Tokens *Tokens `json:"tokens,omitzero"`
+	// ReportedCost is this call's part of Run.ReportedCost. A reported 0 beside
+	// real tokens is nil.
+	ReportedCost *protocol.Money `json:"reported_cost,omitzero"`
+	// Aggregate marks usage that the record sums over an unknown number of calls,
+	// so its size says nothing of a long-context tier.
+	Aggregate bool `json:"aggregate,omitzero"`
+	// Remainder marks usage from a stated total that no listed call explains. It
+	// is not counted as a call.
+	Remainder bool         `json:"remainder,omitzero"`
+	Ref       protocol.Ref `json:"ref,omitzero"`
+}
+
+// Tokens is a call's usage. Input, CacheRead, CacheWrite and Output never overlap.
+type Tokens struct {
+	Input      int64 `json:"input,omitzero"`
+	CacheRead  int64 `json:"cache_read,omitzero"`
+	CacheWrite int64 `json:"cache_write,omitzero"`
+	// CacheWrite1h is the part of CacheWrite that lives for an hour.
+	CacheWrite1h int64 `json:"cache_write_1h,omitzero"`
+	// Output includes reasoning.
+	Output int64 `json:"output,omitzero"`
+	// OutputHigh is set when the client logged too few output tokens for the
+	// text: the true count is from Output to OutputHigh.
+	OutputHigh int64 `json:"output_high,omitzero"`
+	// Searches are the provider's own web searches, charged on top of tokens.
+	Searches int64 `json:"searches,omitzero"`
+	// Partial is true when the record gives only one of input and output.
+	Partial bool `json:"partial,omitzero"`
+}
+
+// ToolCall is one call that a model asked for.
+type ToolCall struct {
+	ID   string    `json:"id,omitzero"`
+	Name string    `json:"name"`
+	At   time.Time `json:"at,omitzero"`
+	// Denied is true when the harness refused the call, so that it never ran.
+	Denied  bool            `json:"denied,omitzero"`
+	Effects effects.Effects `json:"effects,omitzero"`
+	Ref     protocol.Ref    `json:"ref,omitzero"`
+}
+
+// NetCall is one outbound call that a record shows directly.
+type NetCall struct {
+	ID    string        `json:"id,omitzero"`
+	Reach effects.Reach `json:"reach"`
+	At    time.Time     `json:"at,omitzero"`
+	// ToModel is true for a call to the model itself.
+	ToModel bool         `json:"to_model,omitzero"`
+	Ref     protocol.Ref `json:"ref,omitzero"`
+}

@@ -1,0 +1,45 @@
+// Package nearest finds the known name that a misspelt one was meant to be.
+package nearest
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxName bounds how much of a name is compared and quoted.
+const maxName = 64
+
+// Name returns the known name closest to name, or "" if none is known.
+func Name(name string, known []string) string {
+	name = strings.ToLower(clip(name))
+	best, least := "", 0
+	for _, k := range known {
+		distance := 2 * levenshtein.ComputeDistance(name, k)
+		if len(name) > 2 && (strings.Contains(k, name) || strings.Contains(name, k)) {
+			// A part of a name, such as "price" for "price_usd", beats a look-alike.
+			distance = min(distance, 3)
+		}
+		if best == "" || distance < least {
+			best, least = k, distance
+		}
+	}
+	return best
+}
+
+// Unknown words the refusal of a name, as in
+// `unknown pact "max_cost_us"; did you mean "max_cost_usd"?`.
+func Unknown(kind, name string, known []string) string {
+	if len(known) == 0 {
+		return fmt.Sprintf("unknown %s %q; none is taken here", kind, clip(name))
+	}
+	return fmt.Sprintf("unknown %s %q; did you mean %q?", kind, clip(name), Name(name, known))
+}
+
+func clip(name string) string {
+	if len(name) <= maxName {
+		return name
+	}
+	return strings.ToValidUTF8(name[:maxName], "") + "…"
+}
