@@ -1,0 +1,108 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+// The shape of the data in pydantic/genai-prices.
+type (
+	provider struct {
+		ID     string  `json:"id"`
+		Models []model `json:"models"`
+	}
+	model struct {
+		ID       string   `json:"id"`
+		Match    rule     `json:"match"`
+		Prices   periods  `json:"prices"`
+		Variants []period `json:"price_variants"`
+	}
+	rule struct {
+		Or         []rule `json:"or"`
+		And        []rule `json:"and"`
+		Equals     string `json:"equals"`
+		StartsWith string `json:"starts_with"`
+		Contains   string `json:"contains"`
+		Regex      string `json:"regex"`
+	}
+	periods []period
+	period  struct {
+		Constraint struct {
+			StartDate string `json:"start_date"`
+			StartTime string `json:"start_time"`
+			EndTime   string `json:"end_time"`
+		} `json:"constraint"`
+		When struct {
+			Processing  string `json:"processing"`
+			ServiceTier string `json:"service_tier"`
+		} `json:"when"`
+		Prices rates `json:"prices"`
+	}
+	rates struct {
+		Input        rate `json:"input_mtok"`
+		Output       rate `json:"output_mtok"`
+		CacheRead    rate `json:"cache_read_mtok"`
+		CacheWrite   rate `json:"cache_write_mtok"`
+		CacheWrite1h rate `json:"cache_write_1h_mtok"`
+		Searches     rate `json:"web_searches_kcount"`
+	}
+	rate struct {
+		Base  *protocol.Money `json:"base"`
+		Tiers []struct {
+			Start int64           `json:"start"`
+			Price *protocol.Money `json:"price"`
+		} `json:"tiers"`
+	}
+)
+
+func (p *periods) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '[' {
+		return json.Unmarshal(data, (*[]period)(p))
+	}
+	*p = periods{{}}
+	return json.Unmarshal(data, &(*p)[0].Prices)
+}
+
+func (r *rate) UnmarshalJSON(data []byte) error {
+	if jsontext.Value(data).Kind() == '{' {
+		type fields rate
+		return json.Unmarshal(data, (*fields)(r))
+	}
+	return json.Unmarshal(data, &r.Base)
+}
+
+// long returns the rate above the long-context threshold.
+func (r rate) long() *protocol.Money {
+	if len(r.Tiers) > 0 {
+		return r.Tiers[0].Price
+	}
+	return r.Base
+}
+
+var datedPattern = regexp.MustCompile(`^\^([a-z0-9\\./-]+?)(-|\[-@\])\\d`)
+
+// names returns the names that a rule spells out, and whether it takes any date.
+func (r rule) names() (names []string, anyDate bool) {
+	for _, inner := range append(r.Or, r.And...) {
+		more, dated := inner.names()
+		names, anyDate = append(names, more...), anyDate || dated
+	}
+	if r.Equals != "" {
+		names = append(names, r.Equals)
+	}
+	if open := strings.TrimRight(r.StartsWith+r.Contains, "-@."); open != "" {
+		names, anyDate = append(names, open), true
+		if strings.HasPrefix(open, "gemini") && !strings.Contains(open, "preview") {
+			names = append(names, open+"-preview")
+		}
+	}
+	if found := datedPattern.FindStringSubmatch(r.Regex); found != nil {
+		names, anyDate = append(names, strings.ReplaceAll(found[1], `\`, "")), true
+	}
+	return names, anyDate
+}

@@ -1,0 +1,130 @@
+package pricing
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+// List is a price file: the built-in table and an operator's file share the format.
+type List struct {
+	Source string  `json:"source,omitzero"`
+	Models []Model `json:"models"`
+}
+
+// Model is the prices of one model at one provider.
+type Model struct {
+	// Provider is empty, in an operator's file, for every provider.
+	Provider string   `json:"provider,omitzero"`
+	Names    []string `json:"names"`
+	// Exact means that a dated name has a price only if it is among Names.
+	Exact bool `json:"exact,omitzero"`
+	// Prices are in order: the last one that applies to a call is its price.
+	Prices []Price `json:"prices"`
+}
+
+// Price is a set of rates, and when it applies.
+type Price struct {
+	// From is the first day, in UTC, as 2006-01-02.
+	From string `json:"from,omitzero"`
+	// Hours is a daily window in UTC, as "01:00-04:00".
+	Hours string `json:"hours,omitzero"`
+	// Tier is a service tier, such as "batch" or "priority".
+	Tier  string `json:"tier,omitzero"`
+	Rates `json:",embed"`
+	// LongContext covers the whole of a call whose prompt is over its threshold.
+	LongContext     *LongContext    `json:"long_context,omitzero"`
+	SearchesPer1000 *protocol.Money `json:"searches_per_1000,omitzero"`
+}
+
+// Rates are US dollars per million tokens.
+type Rates struct {
+	Input        *protocol.Money `json:"input,omitzero"`
+	Output       *protocol.Money `json:"output,omitzero"`
+	CacheRead    *protocol.Money `json:"cache_read,omitzero"`
+	CacheWrite   *protocol.Money `json:"cache_write,omitzero"`
+	CacheWrite1h *protocol.Money `json:"cache_write_1h,omitzero"`
+}
+
+// LongContext is the rates above a size of prompt, cache included.
+type LongContext struct {
+	Above int64 `json:"above"`
+	Rates `json:",embed"`
+}
+
+const clockLayout = "15:04"
+
+func parseList(data []byte) (List, error) {
+	var list List
+	if err := json.Unmarshal(data, &list, json.RejectUnknownMembers(true)); err != nil {
+		return List{}, err
+	}
+	for i, m := range list.Models {
+		if len(m.Names) == 0 || len(m.Prices) == 0 {
+			return List{}, fmt.Errorf("/models/%d: a model needs names and prices", i)
+		}
+		for j, p := range m.Prices {
+			if err := p.validate(); err != nil {
+				return List{}, fmt.Errorf("/models/%d/prices/%d: %w", i, j, err)
+			}
+		}
+	}
+	return list, nil
+}
+
+func (p Price) validate() error {
+	if _, err := time.Parse(time.DateOnly, p.From); p.From != "" && err != nil {
+		return errors.New("from is a day, such as 2026-03-13")
+	}
+	if p.Hours != "" && !validHours(p.Hours) {
+		return errors.New("hours is a window in UTC, such as 01:00-04:00")
+	}
+	if p.SearchesPer1000 != nil && p.SearchesPer1000.Sign() < 0 {
+		return errors.New("a rate cannot be negative")
+	}
+	if p.LongContext != nil {
+		if err := p.LongContext.validate(); err != nil {
+			return fmt.Errorf("long_context: %w", err)
+		}
+	}
+	return p.Rates.validate()
+}
+
+func validHours(hours string) bool {
+	if len(hours) != len("01:00-04:00") {
+		return false
+	}
+	_, badStart := time.Parse(clockLayout+"-", hours[:6])
+	_, badEnd := time.Parse(clockLayout, hours[6:])
+	return badStart == nil && badEnd == nil
+}
+
+func (r Rates) validate() error {
+	if r.Input == nil {
+		return errors.New("the input rate is missing")
+	}
+	for _, rate := range []*protocol.Money{r.Input, r.Output, r.CacheRead, r.CacheWrite, r.CacheWrite1h} {
+		if rate != nil && rate.Sign() < 0 {
+			return errors.New("a rate cannot be negative")
+		}
+	}
+	return nil
+}
+
+func (p *Price) appliesAt(at time.Time) bool {
+	if p.From != "" && at.UTC().Format(time.DateOnly) < p.From {
+		return false
+	}
+	if p.Hours == "" {
+		return true
+	}
+	clock, start, end := at.UTC().Format(clockLayout), p.Hours[:5], p.Hours[6:]
+	if start <= end {
+		return clock >= start && clock < end
+	}
+	return clock >= start || clock < end
+}
