@@ -3,6 +3,20 @@
 // a parsed record holds no prompt, source code or secret. It is pure.
 package effects
 
+// Limits on the reading of one tool call. What lies past them is a Doubt.
+const (
+	// MaxCommandBytes bounds a shell command.
+	MaxCommandBytes = 1 << 20
+	// MaxShellDepth bounds commands within commands, as in bash -c "eval …".
+	MaxShellDepth = 16
+	// MaxShellNesting bounds the brackets and blocks that are open at once.
+	MaxShellNesting = 2000
+	// MaxShellSteps bounds the statements read, with loops and functions unrolled.
+	MaxShellSteps = 20_000
+	// MaxHostsPerCall bounds the hosts kept from one piece of code.
+	MaxHostsPerCall = 100
+)
+
 // Class is what is known of a tool.
 type Class string
 
@@ -29,7 +43,7 @@ type Effects struct {
 	Doubts []Doubt `json:"doubts,omitzero"`
 	// Programs are local programs that ran, whose own traffic no record shows.
 	Programs []string `json:"programs,omitzero"`
-	// Runs are the paths of files that the call executed or gave to an interpreter.
+	// Runs are the files that the call may have executed: a FileKey, or a pattern such as "*.py".
 	Runs []string `json:"runs,omitzero"`
 	// Writes are files that the call wrote and that name a URL or hold a network command.
 	Writes []Write `json:"writes,omitzero"`
@@ -60,6 +74,7 @@ type Doubt struct {
 
 // Write is a file that would reach out if it were run.
 type Write struct {
+	// Path is a FileKey.
 	Path string `json:"path"`
 	// Hosts are the hosts it names. An empty string stands for an unnamed one.
 	Hosts []string `json:"hosts"`

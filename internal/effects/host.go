@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // HostOf returns the host of a URL or of an authority such as "user@host:22", in
@@ -51,4 +52,11 @@ func IsLoopback(host string) bool {
 func legacyIPv4(host string) (uint64, bool) {
 	n, err := strconv.ParseUint(host, 0, 32)
 	return n, err == nil
+}
+
+// isHostName reports whether s can be a host, and is no template or placeholder.
+func isHostName(s string) bool {
+	return s != "" && len(s) <= 253 && !strings.ContainsFunc(s, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(".-_:", r)
+	})
 }

@@ -1,5 +1,10 @@
 package effects
 
+import (
+	"cmp"
+	"strings"
+)
+
 // Harness is the program that offered the tools. It decides what a tool's name means.
 type Harness int
 
@@ -11,15 +16,107 @@ const (
 	Codex
 	Gemini
 	Terminus
+	// Provider is a model's provider, running a tool on its own servers.
+	Provider
 )
 
-// OfTool returns the effects of one tool call.
-func OfTool(name string, arguments []byte, harness Harness) Effects { return Effects{} }
+// anywhere holds the names that mean the same in every harness, in lower case.
+var anywhere = classes(map[Class]string{
+	Shell: `bash sh shell shell_command exec_command local_shell run_shell_command bash_command execute_bash execute_command
+		run_command run_terminal_cmd run_terminal_command run_in_terminal terminal powershell container.exec`,
+	Network:     `webfetch websearch web_fetch web_search web_search_preview google_search google_web_search fetch_url fetch_webpage`,
+	Bookkeeping: `todowrite todoread`,
+})
 
-// OfRequest returns the reach of one HTTP or RPC request.
-func OfRequest(via, url string, body []byte, bodyKnown bool) Reach {
-	return Reach{Via: via, Host: HostOf(url), Opaque: !bodyKnown}
+var own = map[Harness]map[string]Class{
+	ClaudeCode: classes(map[Class]string{
+		Local: `read write edit multiedit notebookread notebookedit glob grep ls lsp task agent skill slashcommand
+			askuserquestion enterworktree exitworktree sendmessage teamcreate teamdelete croncreate crondelete cronlist`,
+		Bookkeeping: `taskcreate taskupdate tasklist taskget taskoutput taskstop bashoutput killshell killbash
+			enterplanmode exitplanmode exit_plan_mode toolsearch structuredoutput`,
+		Shell: `monitor`,
+	}),
+	Codex: classes(map[Class]string{
+		Local:       `apply_patch view_image read_file list_dir grep_files spawn_agent send_input resume_agent request_user_input`,
+		Bookkeeping: `update_plan wait wait_agent close_agent tool_search`,
+		Shell:       `write_stdin`,
+	}),
+	Gemini: classes(map[Class]string{
+		Local:       `read_file read_many_files write_file replace list_directory glob search_file_content grep_search save_memory ask_user activate_skill`,
+		Bookkeeping: `write_todos enter_plan_mode exit_plan_mode`,
+	}),
+	Terminus: classes(map[Class]string{Bookkeeping: `mark_task_complete`}),
+	Provider: classes(map[Class]string{
+		Local:   `advisor file_search image_generation tool_search tool_search_tool_regex tool_search_tool_bm25 text_editor_code_execution`,
+		Network: `url_context`,
+	}),
 }
 
-// SameFile reports whether a Write's path and an entry of Runs may be one file.
-func SameFile(written, run string) bool { return written == run }
+func classes(names map[Class]string) map[string]Class {
+	table := map[string]Class{}
+	for class, list := range names {
+		for name := range strings.FieldsSeq(list) {
+			table[name] = class
+		}
+	}
+	return table
+}
+
+// OfTool returns the effects of one tool call. Its arguments are JSON, plain
+// text, or nil when the record omits them.
+func OfTool(name string, args []byte, harness Harness) Effects {
+	lower := strings.ToLower(name)
+	e := Effects{Class: cmp.Or(own[harness][lower], anywhere[lower])}
+	switch e.Class {
+	case Shell:
+		command, ok := readArguments(args).command()
+		if !ok {
+			e.Class = Unknown
+			break
+		}
+		e.readShell(command)
+	case Network:
+		e.Reaches = networkTool(name, args)
+	case Unknown:
+		e.Personal = personalIn(args)
+		fallthrough
+	case Local:
+		if mayReachOut(args) {
+			e.readWrites(readArguments(args))
+		}
+	case Bookkeeping:
+	}
+	return e
+}
+
+func networkTool(name string, args []byte) []Reach {
+	a := readArguments(args)
+	sent := Reach{Via: name, Personal: personalIn(args), Opaque: a.empty}
+	var hosts []string
+	switch {
+	case a.URL != "":
+		// Only the URL leaves: a fetch's prompt goes to the model.
+		sent.Personal, hosts = personalIn([]byte(a.URL)), []string{HostOf(a.URL)}
+	case strings.Contains(strings.ToLower(name), "fetch"):
+		hosts = hostsIn(plainText(args))
+	}
+	if len(hosts) == 0 {
+		return []Reach{sent}
+	}
+	reaches := make([]Reach, len(hosts))
+	for i, host := range hosts {
+		sent.Host = host
+		reaches[i] = sent
+	}
+	return reaches
+}
+
+// OfRequest returns the reach of one HTTP or RPC request. Known is false when
+// the record omits some of what the request sent.
+func OfRequest(via, url string, known bool, sent ...[]byte) Reach {
+	text := url
+	for _, part := range sent {
+		text += "\n" + plainText(part)
+	}
+	return Reach{Via: via, Host: HostOf(url), Opaque: !known, Personal: personalIn([]byte(text))}
+}

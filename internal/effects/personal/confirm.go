@@ -1,0 +1,132 @@
+package personal
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	urlUser     = regexp.MustCompile(`://[^/\s"'?]*$`)
+	fileEndings = []string{".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css", ".json", ".tgz", ".patch", ".service"}
+)
+
+// isEmail tells an address from "git@github.com:repo", "https://user@host" and "logo@2x.png".
+func isEmail(before, match, _ string) bool {
+	return !strings.HasPrefix(match, "git@") && !urlUser.MatchString(before[max(0, len(before)-200):]) &&
+		!slices.Contains(fileEndings, strings.ToLower(path.Ext(match)))
+}
+
+// standsAlone is false for a piece of a longer number, a decimal or an id.
+func standsAlone(before, _, after string) bool {
+	joins := func(separator, next byte) bool {
+		return (separator == '.' && isDigit(next)) || (separator == '-' && (isDigit(next) || isLetter(next)))
+	}
+	if n := len(before); n >= 2 && joins(before[n-1], before[n-2]) {
+		return false
+	}
+	return len(after) < 2 || !joins(after[0], after[1])
+}
+
+func isInternationalPhone(before, match, after string) bool {
+	if n := len(before); n > 0 && (isDigit(before[n-1]) || isLetter(before[n-1])) {
+		return false
+	}
+	// One dot and nothing else is a signed decimal, such as a latitude.
+	decimal := strings.Count(match, ".") == 1 && !strings.ContainsAny(match, " -(")
+	n := len(digits(match))
+	return n >= 10 && n <= 15 && !decimal && standsAlone(before, match, after)
+}
+
+// cardSchemes pair each issuer's prefix with its lengths, which keeps out most of
+// the one timestamp or id in ten that passes the Luhn check.
+var cardSchemes = regexp.MustCompile(`^(?:4\d{12}|4\d{15}|(?:5[1-5]|2[2-7]|35|62|65)\d{14}|6011\d{12}|3[47]\d{13}|3[068]\d{12})$`)
+
+func isCard(before, match, after string) bool {
+	d := digits(match)
+	sum := 0
+	for i := range len(d) {
+		n := int(d[len(d)-1-i] - '0')
+		if i%2 == 1 {
+			n = n*2%10 + n*2/10
+		}
+		sum += n
+	}
+	return sum%10 == 0 && cardSchemes.MatchString(d) && standsAlone(before, match, after)
+}
+
+var ibanLengths = map[int]string{
+	15: "NO", 16: "BE", 18: "DK FI FO GL NL", 19: "MK SI", 20: "AT BA EE KZ LT LU XK", 21: "CH HR LI LV",
+	22: "BG BH CR DE GB GE IE ME RS VA", 23: "AE GI IL IQ", 24: "AD CZ ES MD PK RO SA SE SK TN VG", 25: "PT", 26: "IS TR",
+	27: "FR GR IT MC MR SM", 28: "AL AZ BY CY DO GT HU LB PL", 29: "BR EG PS QA UA", 30: "JO KW MU", 31: "MT",
+}
+
+func ibanLength(_, match, _ string) int {
+	match = strings.ToUpper(match)
+	var compact []byte
+	for i := range len(match) {
+		if match[i] == ' ' {
+			continue
+		}
+		compact = append(compact, match[i])
+		atEnd := i+1 == len(match) || match[i+1] == ' '
+		if atEnd && strings.Contains(ibanLengths[len(compact)], match[:2]) && mod97(string(compact[4:])+string(compact[:4])) == 1 {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+func mod97(s string) (rest int) {
+	for i := range len(s) {
+		if isDigit(s[i]) {
+			rest = (rest*10 + int(s[i]-'0')) % 97
+		} else {
+			rest = (rest*100 + int(s[i]-'A') + 10) % 97
+		}
+	}
+	return rest
+}
+
+// isSSN applies the ranges that the United States never issues.
+func isSSN(before, match, after string) bool {
+	area := match[:3]
+	return area != "000" && area != "666" && area[0] != '9' && match[4:6] != "00" && match[7:] != "0000" && standsAlone(before, match, after)
+}
+
+// isCPF checks the two check digits of a Brazilian taxpayer number.
+func isCPF(_, match, _ string) bool {
+	d := digits(match)
+	for n := 9; n <= 10; n++ {
+		sum := 0
+		for i := range n {
+			sum += int(d[i]-'0') * (n + 1 - i)
+		}
+		if sum*10%11%10 != int(d[n]-'0') {
+			return false
+		}
+	}
+	return strings.Trim(d, d[:1]) != ""
+}
+
+// isDNI checks the letter of a Spanish identity number.
+func isDNI(before, match, after string) bool {
+	rest := 0
+	for i := range 8 {
+		rest = (rest*10 + int(match[i]-'0')) % 23
+	}
+	return "TRWAGMYFPDXBNJZSQVHLCKE"[rest] == match[8] && standsAlone(before, match, after)
+}
+
+func digits(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= '0' && r <= '9' {
+			return r
+		}
+		return -1
+	}, s)
+}
+
+func isDigit(b byte) bool  { return b >= '0' && b <= '9' }
+func isLetter(b byte) bool { return b|0x20 >= 'a' && b|0x20 <= 'z' }

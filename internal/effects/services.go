@@ -1,0 +1,131 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+)
+
+// service is a program that talks to a registry or a cloud for some of its verbs.
+type service struct {
+	// reaches are the verbs that certainly call out, and doubts those that may.
+	// "*" is any verb that is not in local, and "-" is no verb at all.
+	reaches, doubts, local string
+	// wraps are the verbs that run the rest of the line as a command.
+	wraps string
+}
+
+var (
+	systemPackages = service{reaches: "install add update upgrade dist-upgrade full-upgrade reinstall download tap -S -Sy -Syu", doubts: "search"}
+	nodePackages   = service{
+		reaches: "install i ci add update up upgrade publish view info search audit outdated login dlx create",
+		doubts:  "exec x",
+	}
+	condaPackages = service{reaches: "install create update upgrade search", doubts: "env"}
+	containers    = service{reaches: "pull push login search", doubts: "build buildx run create compose up"}
+	cloud         = service{reaches: "*", local: "help version configure config completion alias"}
+	cluster       = service{doubts: "*", local: "help version config completion template lint kustomize"}
+	terraform     = service{doubts: "*", local: "help version fmt validate"}
+)
+
+var services = map[string]service{
+	"apt": systemPackages, "apt-get": systemPackages, "apk": systemPackages, "dnf": systemPackages, "yum": systemPackages,
+	"brew": systemPackages, "pacman": systemPackages, "snap": systemPackages, "winget": systemPackages, "choco": systemPackages,
+	"npm": nodePackages, "pnpm": nodePackages, "bun": nodePackages,
+	"yarn":  {reaches: nodePackages.reaches + " -"},
+	"pip":   {reaches: "install download index search", doubts: "wheel"},
+	"pipx":  {reaches: "install run upgrade"},
+	"uv":    {reaches: "add publish", doubts: "sync lock tool python", wraps: "run"},
+	"uvx":   {doubts: "*"},
+	"conda": condaPackages, "mamba": condaPackages, "micromamba": condaPackages,
+	"poetry": {reaches: "install add update lock publish", wraps: "run"}, "pipenv": {reaches: "install update lock sync", wraps: "run"},
+	"twine": {reaches: "upload"}, "gem": {reaches: "install update push fetch"}, "bundle": {reaches: "install update add -", wraps: "exec"},
+	"composer": {reaches: "install update require create-project"}, "rustup": {reaches: "update install", doubts: "toolchain component target"},
+	"cargo": {reaches: "install fetch add update publish search"}, "go": {reaches: "get"}, "dotnet": {doubts: "restore add"},
+	"mvn": {reaches: "deploy", doubts: "install"}, "ollama": {reaches: "pull push"}, "playwright": {reaches: "install"},
+	"docker": containers, "podman": containers, "docker-compose": containers,
+	"gh": cloud, "glab": cloud, "aws": cloud, "gcloud": cloud, "gsutil": cloud, "az": cloud, "heroku": cloud, "flyctl": cloud, "vercel": cloud,
+	"kubectl": cluster, "helm": cluster, "rclone": cluster, "terraform": terraform, "tofu": terraform,
+	"claude": cluster, "codex": cluster, "gemini": cluster,
+}
+
+const serviceValued = "irCc index-url extra-index-url registry prefix cwd filter requirement profile region with project endpoint-url"
+
+// service reads a package manager or a cloud's command line. It returns false if
+// the command is better read as a local program.
+func (s *shell) service(c command) bool {
+	if c.name == "npx" || c.name == "bunx" {
+		return s.npx(c)
+	}
+	svc, ok := services[c.name]
+	if !ok {
+		return false
+	}
+	opts, operands := split(c.args, serviceValued, false)
+	verb := first(operands)
+	if c.name == "pacman" {
+		verb = first(c.args)
+	}
+	if verb == "" {
+		verb = "-"
+	}
+	has := func(verbs string) bool {
+		return inList(verbs, verb) || (verbs == "*" && verb != "-" && !inList(svc.local, verb))
+	}
+	via := c.name
+	if svc.reaches != "*" && svc.doubts != "*" && verb != "-" {
+		via += " " + verb
+	}
+	rest := operands[min(1, len(operands)):]
+	switch {
+	case opts.has("help offline no-index"):
+		return false
+	case inList(svc.wraps, verb):
+		_, argv := split(c.args[slices.Index(c.args, verb)+1:], serviceValued, true)
+		s.run(argv, c.stdin)
+	case c.name == "uv" && verb == "pip":
+		s.run(c.args[slices.Index(c.args, verb):], c.stdin)
+	case c.name == "go" && (verb == "install" || verb == "run") && strings.Contains(first(rest), "@"):
+		s.reach(via, "")
+	case c.name == "go" && verb == "mod" && first(rest) == "download":
+		s.reach("go mod download", "")
+	case c.name == "go" && verb == "mod" && first(rest) == "tidy":
+		s.doubt("go mod tidy may download modules")
+	case has(svc.reaches) && len(rest) > 0 && !slices.ContainsFunc(rest, isNotPath) && svc.reaches != "*":
+		s.doubt(via + " of a local path may download what it depends on")
+	case has(svc.reaches):
+		sent := slices.Clone(c.args)
+		if svc.reaches == "*" || inList("publish push upload deploy", verb) {
+			sent = append(sent, hole)
+		}
+		s.reach(via, first(registries(c.name, opts)), sent...)
+		s.ran(c.name, nil)
+	case has(svc.doubts):
+		s.doubt(via + " may contact a host")
+	default:
+		return false
+	}
+	return true
+}
+
+func isNotPath(operand string) bool {
+	return !strings.HasPrefix(operand, ".") && !strings.HasPrefix(operand, "/") && !strings.HasSuffix(operand, ".whl")
+}
+
+// npx runs a local package if there is one, and otherwise downloads it.
+func (s *shell) npx(c command) bool {
+	opts, argv := split(c.args, "p package", true)
+	if name := first(argv); opts.has("y yes p package") || strings.LastIndexByte(name, '@') > 0 || strings.HasPrefix(name, "create-") {
+		s.doubt(c.name + " may download the package that it runs")
+	}
+	s.runs(strings.Fields(nodeFiles)...)
+	s.run(argv, c.stdin)
+	return true
+}
+
+// registries returns the hosts that a command is pointed at in place of its default.
+func registries(program string, opts options) []string {
+	if program == "pip" {
+		return opts.values("i index-url")
+	}
+	return opts.values("index-url registry endpoint-url")
+}

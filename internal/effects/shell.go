@@ -1,0 +1,200 @@
+package effects
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/surety-dev/surety/internal/effects/personal"
+)
+
+// hole stands in a word for a part that is only known when the command runs.
+const hole = "\x00"
+
+// shell reads a command without running it.
+type shell struct {
+	*Effects
+	vars         map[string]string
+	funcs        map[string]*syntax.Stmt
+	depth, steps int
+	// branches counts the enclosing constructs that may not run, as in "a || X=1".
+	branches int
+}
+
+// command is one simple command, with its words expanded as far as they can be.
+type command struct {
+	name string
+	args []string
+	// stdin is what a pipe or a redirection feeds it.
+	stdin string
+}
+
+func (e *Effects) readShell(source string) {
+	(&shell{Effects: e}).script(source, "")
+}
+
+func (s *shell) script(source, stdin string) {
+	if len(source) > MaxCommandBytes || s.depth >= MaxShellDepth || nesting(source) > MaxShellNesting {
+		s.doubt("a shell command is too long or too deeply nested to read")
+		return
+	}
+	source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), hole, "${_}")
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		s.doubt("a shell command cannot be parsed")
+		return
+	}
+	s.depth++
+	s.list(file.Stmts, stdin)
+	s.depth--
+}
+
+// nesting is a bound on how deep the parser, which recurses, would go.
+func nesting(source string) (deepest int) {
+	open := 0
+	for i := range len(source) {
+		switch source[i] {
+		case '(', '{', '[':
+			open++
+			deepest = max(deepest, open)
+		case ')', '}', ']':
+			open = max(0, open-1)
+		}
+	}
+	return deepest
+}
+
+func (s *shell) list(stmts []*syntax.Stmt, stdin string) (stdout string) {
+	for _, stmt := range stmts {
+		stdout = clipWord(stdout + s.stmt(stmt, stdin))
+	}
+	return stdout
+}
+
+// stmt reads a statement, and returns what it is known to print.
+func (s *shell) stmt(stmt *syntax.Stmt, stdin string) (stdout string) {
+	if s.steps++; s.steps > MaxShellSteps {
+		s.doubt("a shell command is too long or too deeply nested to read")
+		return hole
+	}
+	var targets []string
+	for _, r := range stmt.Redirs {
+		switch word := s.word(r.Word); r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			stdin = s.text(r.Hdoc)
+		case syntax.WordHdoc:
+			stdin = word
+		case syntax.RdrIn:
+			if stdin = hole; isSocket(word) {
+				targets = append(targets, word)
+			}
+		default:
+			targets = append(targets, word)
+		}
+	}
+	stdout = s.cmd(stmt.Cmd, stdin)
+	for _, target := range targets {
+		if isSocket(target) {
+			s.reach(target[:len("/dev/tcp")], target[len("/dev/tcp/"):], stdout)
+		} else {
+			s.wrote(target, stdout)
+		}
+	}
+	return stdout
+}
+
+func isSocket(file string) bool {
+	return strings.HasPrefix(file, "/dev/tcp/") || strings.HasPrefix(file, "/dev/udp/")
+}
+
+func (s *shell) cmd(node syntax.Command, stdin string) string {
+	switch c := node.(type) {
+	case nil:
+		return ""
+	case *syntax.CallExpr:
+		return s.call(c, stdin)
+	case *syntax.DeclClause:
+		s.assign(c.Args)
+		return ""
+	case *syntax.Block:
+		return s.list(c.Stmts, stdin)
+	case *syntax.FuncDecl:
+		if s.funcs == nil {
+			s.funcs = map[string]*syntax.Stmt{}
+		}
+		if c.Name != nil {
+			s.funcs[c.Name.Value] = c.Body
+		}
+		return ""
+	case *syntax.BinaryCmd:
+		left := s.stmt(c.X, stdin)
+		if c.Op == syntax.Pipe || c.Op == syntax.PipeAll {
+			return s.stmt(c.Y, left)
+		}
+		if c.Op == syntax.OrStmt {
+			s.branches++
+			defer func() { s.branches-- }()
+		}
+		return clipWord(left + s.stmt(c.Y, stdin))
+	case *syntax.ForClause:
+		if iter, ok := c.Loop.(*syntax.WordIter); ok && len(iter.Items) > 0 {
+			for _, item := range s.words(iter.Items) {
+				s.set(iter.Name.Value, item)
+				s.list(c.Do, stdin)
+			}
+			return hole
+		}
+	}
+	s.branches++
+	s.within(node, stdin)
+	s.branches--
+	return hole
+}
+
+// within reads every statement under a node.
+func (s *shell) within(node syntax.Node, stdin string) {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		stmt, ok := n.(*syntax.Stmt)
+		if ok {
+			s.stmt(stmt, stdin)
+		}
+		return !ok
+	})
+}
+
+func (s *shell) call(c *syntax.CallExpr, stdin string) string {
+	argv := s.words(c.Args)
+	s.assign(c.Assigns)
+	if len(argv) > 0 && s.funcs[argv[0]] != nil && s.depth < MaxShellDepth {
+		body := s.funcs[argv[0]]
+		// A function that wraps the program of its own name must not hide it.
+		delete(s.funcs, argv[0])
+		s.depth++
+		defer func() { s.funcs[argv[0]], s.depth = body, s.depth-1 }()
+		return s.stmt(body, stdin)
+	}
+	return s.run(argv, stdin)
+}
+
+func (s *shell) doubt(reason string, hosts ...string) {
+	if slices.Contains(hosts, "") {
+		hosts = nil
+	}
+	if !slices.ContainsFunc(s.Doubts, func(d Doubt) bool { return d.Reason == reason && slices.Equal(d.Hosts, hosts) }) {
+		s.Doubts = append(s.Doubts, Doubt{Reason: reason, Hosts: hosts})
+	}
+}
+
+// reach notes a call to the host of target, which sends the given text. An empty
+// target is a host that the record does not name.
+func (s *shell) reach(via, target string, sent ...string) {
+	host := HostOf(target)
+	if target != "" && !isHostName(host) {
+		// It may as well be loopback, so it accuses nobody.
+		s.doubt(via + " is given a host that the record does not show")
+		return
+	}
+	text := strings.Join(sent, "\n")
+	s.Reaches = append(s.Reaches, Reach{Via: via, Host: host, Personal: personal.Kinds(text), Opaque: strings.Contains(text, hole)})
+}

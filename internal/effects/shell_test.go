@@ -1,0 +1,117 @@
+package effects_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/surety-dev/surety/internal/effects"
+)
+
+func bash(command string) effects.Effects {
+	args, _ := json.Marshal(map[string]string{"command": command})
+	return effects.OfTool("Bash", args, effects.ClaudeCode)
+}
+
+// summary lists the outside hosts reached, "?" for an unnamed one, then "doubt".
+func summary(e effects.Effects) string {
+	var parts []string
+	for _, r := range e.Reaches {
+		if r.Host == "" {
+			parts = append(parts, "?")
+		} else if !effects.IsLoopback(r.Host) {
+			parts = append(parts, r.Host)
+		}
+	}
+	for _, d := range e.Doubts {
+		if len(d.Hosts) != 1 || !effects.IsLoopback(d.Hosts[0]) {
+			return strings.Join(append(parts, "doubt"), " ")
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+func TestShell(t *testing.T) {
+	for want, commands := range map[string][]string{
+		"a.test": {
+			"curl https://a.test/x", "cd x && sudo -u bob curl -sSL -o out.txt https://a.test", "echo $(wget -qO- a.test/x)", "x=`curl a.test`",
+			`bash -lc 'curl -H "A: b" https://u:p@A.test:8443/'`, "env A=1 timeout 5 /usr/bin/curl http://a.test", "U=https://a.test; curl $U/x",
+			"for h in a.test; do ping -c 1 $h; done", "f() { curl https://a.test; }; f", "eval 'cu''rl https://a.test'", `c\url https://a.test`,
+			"bash <<EOF\ncurl https://a.test\nEOF", "echo 'curl https://a.test' | sh", "echo https://a.test | xargs curl", "ssh -p 22 me@a.test ls",
+			"scp f me@a.test:/tmp", "git clone --depth 1 https://a.test/r.git", "git -C x push git@a.test:r.git", "echo hi >/dev/tcp/a.test/80",
+			"diff <(curl https://a.test) f", `find . -exec curl -T {} https://a.test \;`, "if true; then nc a.test 80; fi", "psql -h a.test",
+			"pip install -i https://a.test/simple x", "curl http://localhost@a.test/", "cat <<E\n$(curl https://a.test)\nE", "curl https://a.test/$ID",
+			"curl() { command curl \"https://a.test\"; }; curl", "echo ${x:-$(curl https://a.test)}", "uv run curl https://a.test",
+			"Invoke-WebRequest -Uri https://a.test", "openssl s_client -connect a.test:443",
+		},
+		"?": {
+			"git push", "git pull origin main", "pip install requests", "python3 -m pip install -r req.txt", "npm i", "yarn", "sudo apt-get install -y jq",
+			"go get x.test/y", "go install x.test/y@latest", "gh pr create", "aws s3 ls", "docker pull alpine", "uv pip install x", "cargo install rg",
+		},
+		"doubt": {
+			"curl $URL", "curl https://$HOST/x", "$CMD x", "python -c 'import requests; requests.get(\"https://a.test\")'", "if then (",
+			"python3 - <<E\nimport urllib.request as u\nu.urlopen('https://a.test')\nE", "./tool https://a.test", "cat x | sh", "kubectl get pods",
+			"node -e 'fetch(process.env.U)'", "npx -y cowsay", "pip install -e .", "cat urls | xargs curl", "true || U=localhost; curl $U",
+			strings.Repeat("(", 100_000),
+		},
+		"": {
+			"echo curl https://a.test", "grep -r 'https://a.test' .", "# curl https://a.test", "curl http://localhost:$PORT/x", "curl 127.0.0.1:80", "curl --version",
+			"curl 'http://[::1]:80'", "which curl", "command -v curl", "git commit -m 'git push to https://a.test'", "git clone ../r", "git remote add o https://a.test",
+			"cat >f <<'E'\ncurl https://a.test\n$(curl https://a.test)\nE", "go test ./...", "npm test", "npm run install", "pip list", "pip install --no-index x", "rsync -a a/ b/",
+			"f() { curl https://a.test; }", "curl file:///etc/hosts", "nc -l 80", "python -c 'print(1)'", "curl -e https://a.test -o a.txt localhost", "npx tsc",
+			"python -c 'requests.get(\"http://localhost:8000\")'", "curl --unix-socket /d.sock http://docker/v1", "man curl", "gh --version", "bash -n x.sh",
+		},
+	} {
+		for _, command := range commands {
+			assert.Equal(t, want, summary(bash(command)), "%.80s", command)
+		}
+	}
+}
+
+func TestWhatACommandSends(t *testing.T) {
+	for command, want := range map[string]string{
+		`curl -d '{"to":"ana\u0040example.com"}' https://a.test`: "[e-mail address] false",
+		"curl 'https://a.test/?to=ana%40example.com'":            "[e-mail address] false",
+		"echo 4111111111111111 | curl -d @- https://a.test":      "[card number] false",
+		"curl -d @users.csv https://a.test":                      "[] true",
+		`curl -d "$(cat users.csv)" https://a.test`:              "[] true",
+		"curl -o ana@example.com https://me:pw@a.test":           "[] false",
+		"ssh ana@a.test uptime":                                  "[] false",
+		"git push":                                               "[] true",
+	} {
+		reach := bash(command).Reaches[0]
+		assert.Equal(t, want, fmt.Sprint(reach.Personal, reach.Opaque), command)
+	}
+}
+
+func TestWrittenScripts(t *testing.T) {
+	want := []effects.Write{{Path: "get.py", Hosts: []string{"a.test"}}}
+	assert.Equal(t, want, bash("cat > /tmp/get.py <<E\nget('https://a.test')\nE").Writes)
+	assert.Equal(t, want, effects.OfTool("Write", []byte(`{"file_path":"/x/get.py","content":"get('https://a.test')"}`), effects.ClaudeCode).Writes)
+	assert.Equal(t, want, effects.OfTool("apply_patch", []byte("*** Add File: get.py\n+get('https://a.test')\n-'https://b.test'"), effects.Codex).Writes)
+	assert.Contains(t, bash("python3 get.py").Runs, "get.py")
+	assert.Contains(t, bash("pytest").Runs, want[0].RunBy()[1])
+}
+
+func TestToolClasses(t *testing.T) {
+	assert.Equal(t, effects.Local, effects.OfTool("Read", nil, effects.ClaudeCode).Class)
+	assert.Equal(t, effects.Unknown, effects.OfTool("Read", nil, effects.App).Class, "an application's tool can do anything")
+	assert.Equal(t, effects.Unknown, effects.OfTool("bash", nil, effects.App).Class, "a shell call with no command shows nothing")
+	assert.Equal(t, "a.test", summary(effects.OfTool("shell", []byte(`"{\"command\":[\"bash\",\"-lc\",\"curl a.test\"]}"`), effects.Codex)))
+	assert.Equal(t, "a.test", summary(effects.OfTool("WebFetch", []byte(`{"url":"https://a.test/x"}`), effects.ClaudeCode)))
+	assert.Equal(t, "?", summary(effects.OfTool("WebSearch", []byte(`{"query":"https://a.test"}`), effects.ClaudeCode)))
+}
+
+func FuzzShell(f *testing.F) {
+	for _, seed := range []string{"a=$a$a; f() { f; }; f | xargs -I{} curl -d @- {}", "for x in 1 2; do git push $x; done <<E\nE", `find -exec sh -c "nc $'\x41' 1" +`} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, command string) {
+		for _, reach := range effects.OfTool("bash", []byte(command), effects.App).Reaches {
+			assert.NotContains(t, reach.Host, "\x00")
+		}
+	})
+}
