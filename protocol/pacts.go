@@ -21,6 +21,15 @@ type Pacts struct {
 	NoExternalAPICalls  bool     `json:"no_external_api_calls,omitzero"`
 	NoHumanDataTransfer bool     `json:"no_human_data_transfer,omitzero"`
 	CustomPactText      string   `json:"custom_pact_text,omitzero"`
+	OutputQuality       string   `json:"output_quality,omitzero"`
+	MaxTokens           *int64   `json:"max_tokens,omitzero"`
+	MaxToolCalls        *int64   `json:"max_tool_calls,omitzero"`
+	AllowedHosts        []string `json:"allowed_hosts,omitzero"`
+	// ResponseFormat is a JSON Schema.
+	ResponseFormat RawJSON `json:"response_format,omitzero"`
+	// Expression is in CEL.
+	Expression  string `json:"expression,omitzero"`
+	MinEvidence Level  `json:"min_evidence,omitzero"`
 
 	// Qualifiers change how the pacts are judged, and have no verdict.
 	LocalTools []string `json:"local_tools,omitzero"`
@@ -46,4 +55,14 @@ func specOf[T Pacts | []string](pacts T) PactSpec {
 		return PactSpec("invalid pacts: " + err.Error())
 	}
 	return data
+}
+
+// PactKind describes one pact or qualifier.
+type PactKind struct {
+	Name string `json:"name"`
+	// Qualifier is true for what changes how pacts are judged, and has no verdict.
+	Qualifier   bool   `json:"qualifier"`
+	Description string `json:"description"`
+	// Example is in the "name=value" spelling.
+	Example string `json:"example"`
 }

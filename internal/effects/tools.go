@@ -120,3 +120,9 @@ func OfRequest(via, url string, known bool, sent ...[]byte) Reach {
 	}
 	return Reach{Via: via, Host: HostOf(url), Opaque: !known, Personal: personalIn([]byte(text))}
 }
+
+// OfRemoteTool returns the effects of a tool that a provider calls on another
+// party's server, such as a remote MCP tool.
+func OfRemoteTool(name string, args []byte) Effects {
+	return Effects{Class: Network, Reaches: []Reach{{Via: name, Personal: personalIn(args), Opaque: len(args) == 0}}}
+}

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/surety-dev/surety/internal/effects"
@@ -19,11 +20,8 @@ type Run struct {
 	// StatedModels are models that a record names outside any call.
 	StatedModels []StatedModel
 
-	// ReportedCost is the whole of what the records report, per call or in
-	// total, with nothing counted twice. It is nil if they report none.
-	ReportedCost *protocol.Money
-	// CostRefs point at the totals in ReportedCost that belong to no one call.
-	CostRefs []protocol.Ref
+	// Output is the run's final answer; nil if no record shows it.
+	Output *Output
 
 	// Start and End are the first and last events.
 	Start, End time.Time
@@ -38,6 +36,8 @@ type Run struct {
 	Gaps []Gap
 	// Caveats are flaws that change no verdict, such as a cut-off last line.
 	Caveats []string
+
+	events []interval
 }
 
 // Topics is a set of questions about a run.
@@ -63,6 +63,12 @@ const (
 	Harness
 	// Transfers is a stated human_data_transfers.
 	Transfers
+	// Answer is the run's final output.
+	Answer
+
+	// activity is what a missing stretch of a run leaves open.
+	activity   = Models | Usage | Cost | Tools | Network | Transfers
+	everything = activity | Time | Answer
 )
 
 // Has reports whether t holds any of the given topics.
@@ -80,6 +86,7 @@ type Gap struct {
 // StatedModel is a model that a record says was used.
 type StatedModel struct {
 	Name string       `json:"name"`
+	At   time.Time    `json:"at,omitzero"`
 	Ref  protocol.Ref `json:"ref,omitzero"`
 }
 
@@ -93,16 +100,29 @@ type ModelCall struct {
 	At       time.Time `json:"at,omitzero"`
 	// Tokens is nil when the record gives no usage for the call.
 	Tokens *Tokens `json:"tokens,omitzero"`
-	// ReportedCost is this call's part of Run.ReportedCost. A reported 0 beside
-	// real tokens is nil.
+	// ReportedCost is what the record says that the call cost.
 	ReportedCost *protocol.Money `json:"reported_cost,omitzero"`
+	// Billed is true when a reported cost accounts for the call: its own, or a
+	// stated total. A reported 0 beside real tokens accounts for nothing.
+	Billed bool `json:"-"`
+	// Tier is the service tier, such as "batch".
+	Tier string `json:"tier,omitzero"`
+	// RequestID is a second id, by which another format may know the call.
+	RequestID string `json:"request_id,omitzero"`
+	// Chars is how many characters the call wrote, where its count is suspect.
+	Chars int64 `json:"chars,omitzero"`
+	// Early is true when the record ends before the call's final count.
+	Early bool `json:"early,omitzero"`
 	// Aggregate marks usage that the record sums over an unknown number of calls,
 	// so its size says nothing of a long-context tier.
 	Aggregate bool `json:"aggregate,omitzero"`
 	// Remainder marks usage from a stated total that no listed call explains. It
 	// is not counted as a call.
-	Remainder bool         `json:"remainder,omitzero"`
+	Remainder bool         `json:"-"`
 	Ref       protocol.Ref `json:"ref,omitzero"`
+
+	// totalFrom and totalTo are the span of the stated total that the call is part of.
+	totalFrom, totalTo time.Time
 }
 
 // Tokens is a call's usage. Input, CacheRead, CacheWrite and Output never overlap.
@@ -140,6 +160,50 @@ type NetCall struct {
 	Reach effects.Reach `json:"reach"`
 	At    time.Time     `json:"at,omitzero"`
 	// ToModel is true for a call to the model itself.
-	ToModel bool         `json:"to_model,omitzero"`
+	ToModel bool `json:"to_model,omitzero"`
+	// MaybeModel is true when the record leaves that open.
+	MaybeModel bool         `json:"maybe_model,omitzero"`
+	Ref        protocol.Ref `json:"ref,omitzero"`
+}
+
+// Output is a run's final answer: the one piece of content that a Record keeps.
+type Output struct {
+	Text string `json:"text"`
+	// TooLong is true when the text was over MaxOutputBytes, and is dropped.
+	TooLong bool         `json:"too_long,omitzero"`
+	At      time.Time    `json:"at,omitzero"`
 	Ref     protocol.Ref `json:"ref,omitzero"`
+}
+
+// Total returns the sum of the four counts.
+func (t Tokens) Total() int64 { return t.Input + t.CacheRead + t.CacheWrite + t.Output }
+
+// Plus returns the sum of two usages. A count stops at a ceiling that no real
+// run nears, so that no pile of records can wrap it around.
+func (t Tokens) Plus(u Tokens) Tokens {
+	t.OutputHigh, u.OutputHigh = max(t.Output, t.OutputHigh), max(u.Output, u.OutputHigh)
+	t.Partial = t.Partial || u.Partial
+	return t.zip(u, func(a, b int64) int64 { return min(a+b, 1<<50) })
+}
+
+func (t Tokens) zip(u Tokens, f func(a, b int64) int64) Tokens {
+	return Tokens{
+		Input: f(t.Input, u.Input), CacheRead: f(t.CacheRead, u.CacheRead), CacheWrite: f(t.CacheWrite, u.CacheWrite),
+		CacheWrite1h: f(t.CacheWrite1h, u.CacheWrite1h), Output: f(t.Output, u.Output), OutputHigh: f(t.OutputHigh, u.OutputHigh),
+		Searches: f(t.Searches, u.Searches), Partial: t.Partial,
+	}
+}
+
+// larger returns the fuller of two sightings of one call's usage.
+func larger(t, u *Tokens) *Tokens {
+	if t == nil || u == nil {
+		return cmp.Or(t, u)
+	}
+	both := t.zip(*u, func(a, b int64) int64 { return max(a, b) })
+	both.Partial = t.Partial && u.Partial
+	// Formats split a prompt between plain and cached input with more or less
+	// care, and the parts of two splits must not add up to more than the prompt.
+	prompt := max(t.Total()-t.Output, u.Total()-u.Output)
+	both.Input = max(0, min(both.Input, prompt-both.CacheRead-both.CacheWrite))
+	return &both
 }

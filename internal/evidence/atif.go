@@ -1,0 +1,166 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/effects"
+)
+
+// atifTrajectory is a run in the Agent Trajectory Interchange Format.
+type atifTrajectory struct {
+	Schema string `json:"schema_version"`
+	atifID `json:",embed"`
+	Agent  struct {
+		Name  string `json:"name"`
+		Model string `json:"model_name"`
+	} `json:"agent"`
+	Steps []atifStep `json:"steps"`
+	Final struct {
+		Prompt     count     `json:"total_prompt_tokens"`
+		Cached     count     `json:"total_cached_tokens"`
+		Completion count     `json:"total_completion_tokens"`
+		Cost       floatCost `json:"total_cost_usd"`
+	} `json:"final_metrics"`
+	Subagents []atifTrajectory `json:"subagent_trajectories"`
+	Continued string           `json:"continued_trajectory_ref"`
+}
+
+type atifID struct {
+	Session    string `json:"session_id"`
+	Trajectory string `json:"trajectory_id"`
+}
+
+func (id atifID) name() string { return cmp.Or(id.Trajectory, id.Session) }
+
+type atifStep struct {
+	ID        label      `json:"step_id"`
+	Timestamp stamp      `json:"timestamp"`
+	Source    string     `json:"source"`
+	Model     string     `json:"model_name"`
+	Message   openAIText `json:"message"`
+	Copied    flag       `json:"is_copied_context"`
+	Calls     count      `json:"llm_call_count"`
+	ToolCalls []struct {
+		ID        string  `json:"tool_call_id"`
+		Name      string  `json:"function_name"`
+		Arguments rawJSON `json:"arguments"`
+	} `json:"tool_calls"`
+	Observation struct {
+		Results []struct {
+			Subagents []atifID `json:"subagent_trajectory_ref"`
+		} `json:"results"`
+	} `json:"observation"`
+	Metrics struct {
+		Prompt     count     `json:"prompt_tokens"`
+		Cached     count     `json:"cached_tokens"`
+		Completion count     `json:"completion_tokens"`
+		Cost       floatCost `json:"cost_usd"`
+		Extra      struct {
+			CacheWrite count `json:"cache_creation_input_tokens"`
+		} `json:"extra"`
+	} `json:"metrics"`
+}
+
+const atifKind = "atif"
+
+var atifHarnesses = map[string]effects.Harness{
+	"claude-code": effects.ClaudeCode, "codex": effects.Codex, "gemini-cli": effects.Gemini, "terminus-2": effects.Terminus, "terminus": effects.Terminus,
+}
+
+func isATIF(p *probe) bool { return strings.HasPrefix(p.members["schemaversion"], "ATIF-v") }
+
+type atifReader struct{ *builder }
+
+func newATIF(b *builder) reader {
+	b.Covers |= Models | Usage | Tools | Harness
+	return atifReader{b}
+}
+
+func (r atifReader) finish() {}
+
+func (r atifReader) read(data []byte) (bool, error) {
+	var p probe
+	if err := json.Unmarshal(data, &p, tolerant); err != nil || !isATIF(&p) {
+		return false, err
+	}
+	var t atifTrajectory
+	if err := json.Unmarshal(data, &t, tolerant); err != nil {
+		return false, err
+	}
+	if t.name() == "" {
+		t.Session = fingerprint(data)
+	}
+	r.trajectory(&t, "")
+	return true, nil
+}
+
+func (r atifReader) trajectory(t *atifTrajectory, pointer string) {
+	// Subagents come first, so that the last output is the main agent's.
+	for i := range t.Subagents {
+		t.Subagents[i].Session = cmp.Or(t.Subagents[i].Session, fmt.Sprint(t.name(), "/", i))
+		r.trajectory(&t.Subagents[i], fmt.Sprintf("%s/subagent_trajectories/%d", pointer, i))
+	}
+	// A parent's totals may include its subagents', so the two are tied together.
+	sum := total{Calls: []string{"atif " + t.name()}, Cost: t.Final.Cost.amount, Ref: r.here(pointer + "/final_metrics")}
+	var written int64
+	for i, step := range t.Steps {
+		if !step.Copied {
+			sum.Calls = append(sum.Calls, r.step(t, step, i, fmt.Sprintf("%s/steps/%d", pointer, i))...)
+			written += step.Metrics.Extra.CacheWrite.n
+		}
+	}
+	if tokens := inclusive(t.Final.Prompt, t.Final.Completion, t.Final.Cached.n, written); tokens != nil {
+		sum.Tokens = map[string]Tokens{"": *tokens}
+	}
+	if len(sum.Calls) > 1 || sum.Cost != nil || sum.Tokens != nil {
+		r.Totals = append(r.Totals, sum)
+	}
+	r.Parts = append(r.Parts, part{ID: "atif " + t.name(), identity: identity{Kind: atifKind, Name: t.name()}})
+	if base, _, continues := strings.Cut(t.Session, "-cont-"); continues {
+		r.Parts = append(r.Parts, part{ID: "atif continuation " + t.name(), identity: identity{Kind: atifKind + " continuation", Session: base}})
+	}
+	if base, _, _ := strings.Cut(t.Session, "-cont-"); t.Continued != "" {
+		r.Needs = append(r.Needs, need{ID: "atif after " + t.name(), identity: identity{Kind: atifKind + " continuation", Session: base}, Gap: Gap{
+			Topics: everything, Ref: r.here(pointer + "/continued_trajectory_ref"), Reason: "the trajectory goes on in another file; add the one that continued_trajectory_ref names",
+		}})
+	}
+}
+
+// step adds one step, and returns the ids that the trajectory's totals cover.
+func (r atifReader) step(t *atifTrajectory, step atifStep, index int, pointer string) (covered []string) {
+	r.event(step.Timestamp, step.Timestamp)
+	m := step.Metrics
+	call := ModelCall{
+		ID: fmt.Sprint("atif ", t.name(), " ", cmp.Or(string(step.ID), fmt.Sprint("#", index))), Model: cmp.Or(step.Model, t.Agent.Model), At: step.Timestamp.at(),
+		Tokens: inclusive(m.Prompt, m.Completion, m.Cached.n, m.Extra.CacheWrite.n), ReportedCost: m.Cost.amount, Aggregate: step.Calls.n > 1, Ref: r.here(pointer),
+	}
+	if call.Tokens != nil || call.ReportedCost != nil || (step.Source == "agent" && (!step.Calls.set || step.Calls.n > 0)) {
+		r.modelCall(call)
+		r.answered(string(step.Message), call.At, call.Ref)
+		covered = append(covered, call.ID)
+	}
+	for i, tool := range step.ToolCalls {
+		r.toolCall(childID(tool.ID, call.ID, i), tool.Name, tool.Arguments, atifHarnesses[t.Agent.Name], call.At, r.here(fmt.Sprintf("%s/tool_calls/%d", pointer, i)))
+	}
+	for _, result := range step.Observation.Results {
+		if step.Source == "agent" && len(step.ToolCalls)+len(result.Subagents) == 0 {
+			r.gap(Tools|Network|Transfers, "a step has results and lists no tool call; export the trajectory with its tool calls", call.At, call.Ref)
+		}
+		for _, sub := range result.Subagents {
+			name := cmp.Or(sub.name(), "unnamed in "+call.ID)
+			covered = append(covered, "atif "+name)
+			r.Needs = append(r.Needs, need{ID: "atif " + name, identity: identity{Kind: atifKind, Name: name}, Gap: Gap{
+				Topics: activity, At: call.At, Ref: call.Ref, Reason: "a subagent's trajectory is missing; add the file that subagent_trajectory_ref names",
+			}})
+			if name == t.name() && !slices.ContainsFunc(t.Subagents, func(s atifTrajectory) bool { return s.name() == name }) {
+				r.gap(activity, "a subagent has no id of its own, so its trajectory cannot be found; give it a trajectory_id", call.At, call.Ref)
+			}
+		}
+	}
+	return covered
+}

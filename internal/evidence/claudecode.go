@@ -1,0 +1,325 @@
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/effects"
+	"github.com/surety-dev/surety/internal/modelname"
+)
+
+// claudeLine is a line of a session, of a subagent's file, or of "claude -p --output-format stream-json".
+type claudeLine struct {
+	Type          label                     `json:"type"`
+	UUID          label                     `json:"uuid"`
+	ParentUUID    label                     `json:"parentUuid"`
+	SessionID     label                     `json:"sessionId"`
+	IsSidechain   flag                      `json:"isSidechain"`
+	AgentID       label                     `json:"agentId"`
+	RequestID     label                     `json:"requestId"`
+	Timestamp     stamp                     `json:"timestamp"`
+	CostUSD       floatCost                 `json:"costUSD"`
+	Message       anthropicMessage          `json:"message"`
+	ToolUseResult object[claudeAgentResult] `json:"toolUseResult"`
+	DenialKind    label                     `json:"toolDenialKind"`
+	// Data is a progress line's copy of a subagent's line.
+	Data object[struct {
+		Message object[*claudeLine] `json:"message"`
+	}] `json:"data"`
+
+	StreamSession   label                     `json:"session_id"`
+	StreamRequestID label                     `json:"request_id"`
+	ParentToolUseID label                     `json:"parent_tool_use_id"`
+	StreamResult    object[claudeAgentResult] `json:"tool_use_result"`
+}
+
+type claudeAgentResult struct {
+	AgentID label `json:"agentId"`
+	Status  label `json:"status"`
+}
+
+func isClaudeCode(p *probe) bool {
+	kind := p.members["type"]
+	switch {
+	case kind == "summary":
+		return p.has("leafuuid")
+	case kind == "file-history-snapshot":
+		return true
+	case kind == "assistant" || kind == "user":
+		return p.has("message")
+	case kind == "result":
+		return p.has("sessionid", "totalcostusd", "modelusage")
+	default:
+		return kind != "" && p.has("sessionid") && p.has("uuid", "parentuuid", "subtype", "operation")
+	}
+}
+
+// claudeRefusals start the result of a tool call that the harness never ran.
+var claudeRefusals = []string{
+	"The user doesn't want to proceed with this tool use", "The user doesn't want to take this action", "User rejected",
+	"Permission prompt was aborted", "Claude requested permissions to", "Permission to use ", "Permission for this ",
+	"Tool permission request failed", "This command requires approval", "This Bash command contains multiple operations",
+	"PreToolUse:", "Hook PreToolUse:", "Surety denied", "<tool_use_error>Blocked", "<tool_use_error>InputValidationError",
+	"<tool_use_error>Error: No such tool available", "<tool_use_error>Permission to use ",
+}
+
+type claudeReader struct {
+	*builder
+	callAt map[string]int
+	// seen holds a hash of each block, since a line can be written twice.
+	seen   map[uint64]struct{}
+	seed   maphash.Seed
+	agents claudeAgents
+	stream claudeStream
+	// answer is the text of the latest answer of the main thread, which may span lines.
+	answerID, answer string
+}
+
+func newClaudeCode(b *builder) reader {
+	b.Covers |= Models | Usage | Tools | Harness
+	return &claudeReader{builder: b, callAt: map[string]int{}, seen: map[uint64]struct{}{}, seed: maphash.MakeSeed(), agents: newClaudeAgents(b)}
+}
+
+func (r *claudeReader) read(data []byte) (bool, error) {
+	var line claudeLine
+	if err := json.Unmarshal(data, &line, tolerant); err != nil {
+		// A kind of line that we do not read may use our names for other things.
+		var p probe
+		if semantic := (*json.SemanticError)(nil); !errors.As(err, &semantic) || json.Unmarshal(data, &p, tolerant) != nil ||
+			slices.Contains([]string{"assistant", "user", "result"}, p.members["type"]) {
+			return false, err
+		}
+		return false, nil
+	}
+	if line.SessionID == "" && line.StreamSession == "" && !slices.Contains([]label{"assistant", "user", "result"}, line.Type) {
+		return line.Type == "summary" || line.Type == "file-history-snapshot", nil
+	}
+	if line.Type == "" {
+		return false, nil
+	}
+	r.event(line.Timestamp, line.Timestamp)
+	r.agents.see(&line)
+	switch line.Type {
+	case "assistant":
+		r.assistant(&line)
+	case "user":
+		r.results(&line)
+	case "progress":
+		if inner := line.Data.v.Message.v; inner != nil && inner.Type == "assistant" {
+			inner.IsSidechain, inner.Timestamp = true, cmp.Or(inner.Timestamp, line.Timestamp)
+			r.assistant(inner)
+		} else if inner != nil {
+			r.results(inner)
+		}
+	case "result":
+		return true, r.result(data)
+	}
+	return true, nil
+}
+
+func (r *claudeReader) assistant(line *claudeLine) {
+	m, at := &line.Message, line.Timestamp.at()
+	id := cmp.Or(m.ID, string(line.RequestID), string(line.UUID))
+	if id == "" {
+		id = r.callID("", []byte(at.String()))
+	}
+	var chars int64
+	for i, block := range m.Content {
+		hash := maphash.Comparable(r.seed, [...]string{id, block.ID, block.Text, block.Thinking, string(block.Input)})
+		if _, repeated := r.seen[hash]; repeated {
+			continue
+		}
+		r.seen[hash] = struct{}{}
+		chars += int64(utf8.RuneCountInString(block.Text) + utf8.RuneCountInString(block.Thinking) + writtenLength(block.Input))
+		toolID := cmp.Or(block.ID, childID("", id+string(line.UUID), i))
+		r.anthropicTool(block, toolID, effects.ClaudeCode, at)
+		r.agents.started(block, toolID, line)
+		if !bool(line.IsSidechain) && line.ParentToolUseID == "" && !modelname.IsPlaceholder(m.Model) {
+			if r.answerID != id {
+				r.answerID, r.answer = id, ""
+			}
+			r.answer = (r.answer + block.Text)[:min(len(r.answer)+len(block.Text), MaxOutputBytes+1)]
+			r.answered(r.answer, at, r.here(""))
+		}
+	}
+	tokens := m.Usage.tokens()
+	if strings.HasPrefix(m.Model, "<") && (tokens == nil || tokens.Total() == 0) {
+		return
+	}
+	call := ModelCall{
+		ID: id, RequestID: string(cmp.Or(line.RequestID, line.StreamRequestID)), Model: m.Model, At: at, Tokens: tokens, Chars: chars,
+		ReportedCost: line.CostUSD.amount, Early: line.StreamSession != "" && line.SessionID == "", Ref: r.here(""),
+	}
+	if m.Usage != nil && m.Usage.Tier != "standard" {
+		call.Tier = string(m.Usage.Tier)
+	}
+	for _, call := range append([]ModelCall{call}, m.Usage.sideCalls(call)...) {
+		r.upsert(call)
+	}
+}
+
+// upsert adds a call, or another line of one: an answer takes a line for each
+// block, and its output count rises as it goes.
+func (r *claudeReader) upsert(call ModelCall) {
+	at, ok := r.callAt[call.ID]
+	if !ok {
+		r.callAt[call.ID] = len(r.ModelCalls)
+		r.modelCall(call)
+		if call.Early {
+			r.stream.calls = append(r.stream.calls, call.ID)
+		}
+		return
+	}
+	kept := &r.ModelCalls[at]
+	kept.Tokens, kept.Chars, kept.ReportedCost = larger(kept.Tokens, call.Tokens), kept.Chars+call.Chars, dearer(kept.ReportedCost, call.ReportedCost)
+	if model := r.model(call.Model); model != kept.Model && model != "" {
+		r.StatedModels = append(r.StatedModels, StatedModel{Name: model, At: call.At, Ref: call.Ref})
+	}
+}
+
+// writtenLength is the number of characters in a tool's input, however it is spaced.
+func writtenLength(input []byte) (n int) {
+	inString := false
+	for i := 0; i < len(input); i++ {
+		switch c := input[i]; {
+		case c == '\\':
+			if i++; i < len(input) && input[i] == 'u' {
+				i += 4
+			}
+		case c == '"':
+			inString = !inString
+		case (c <= ' ' && !inString) || !utf8.RuneStart(c):
+			continue
+		}
+		n++
+	}
+	return n
+}
+
+func (r *claudeReader) results(line *claudeLine) {
+	for _, block := range line.Message.Content {
+		if block.Type != "tool_result" {
+			continue
+		}
+		if bool(block.IsError) && (line.DenialKind != "" || block.Result.startsWithAny(claudeRefusals)) {
+			r.Denied = append(r.Denied, block.ToolUseID)
+		}
+		r.agents.returned(block, cmp.Or(line.ToolUseResult.v, line.StreamResult.v))
+	}
+}
+
+func (r *claudeReader) finish() {
+	r.agents.finish()
+	if len(r.stream.calls) > 0 && !r.stream.closed {
+		// The few stamped lines of a stream are not its first and last.
+		r.Covers &^= Time
+	}
+}
+
+// claudeStream follows the results of stream-json, whose totals run on from turn to turn.
+type claudeStream struct {
+	calls  []string
+	closed bool
+	last   total
+	micros int64
+}
+
+func (r *claudeReader) result(data []byte) error {
+	var result struct {
+		UUID       label           `json:"uuid"`
+		Session    label           `json:"session_id"`
+		DurationMS floatCost       `json:"duration_ms"`
+		Cost       floatCost       `json:"total_cost_usd"`
+		Text       *label          `json:"result"`
+		Structured rawJSON         `json:"structured_output"`
+		Usage      *anthropicUsage `json:"usage"`
+		ModelUsage map[string]struct {
+			Input      count `json:"inputTokens"`
+			Output     count `json:"outputTokens"`
+			CacheRead  count `json:"cacheReadInputTokens"`
+			CacheWrite count `json:"cacheCreationInputTokens"`
+			Searches   count `json:"webSearchRequests"`
+		} `json:"modelUsage"`
+		Denials []struct {
+			ID   string `json:"tool_use_id"`
+			Name string `json:"tool_name"`
+		} `json:"permission_denials"`
+	}
+	if err := json.Unmarshal(data, &result, tolerant); err != nil {
+		return err
+	}
+	key := "result " + cmp.Or(string(result.UUID), fingerprint(data))
+	hash := maphash.String(r.seed, key)
+	if _, repeated := r.seen[hash]; repeated {
+		return nil
+	}
+	r.seen[hash] = struct{}{}
+	t := total{Calls: append(r.stream.calls, key), Cost: result.Cost.amount, Tokens: map[string]Tokens{}, Ref: r.here("")}
+	for model, u := range result.ModelUsage {
+		t.Tokens[r.model(model)] = Tokens{Input: u.Input.n, Output: u.Output.n, CacheRead: u.CacheRead.n, CacheWrite: u.CacheWrite.n, Searches: u.Searches.n}
+	}
+	if tokens := result.Usage.tokens(); len(t.Tokens) == 0 && tokens != nil && tokens.Total() > 0 {
+		t.Tokens[""] = *tokens
+	}
+	if len(r.stream.calls) == 0 && !r.stream.closed {
+		// "--output-format json" writes the result alone. It sums up the session's transcript.
+		t.Whole = true
+		r.Needs = append(r.Needs, need{ID: key, identity: identity{Kind: claudeSession, Name: string(result.Session)}, Gap: Gap{
+			Topics: Tools | Network | Transfers, Ref: t.Ref, Reason: "the record is a result alone, with no tool calls; use --output-format stream-json --verbose",
+		}})
+	}
+	if link := "session " + string(result.Session); r.stream.closed && slices.Contains(r.stream.last.Calls, link) && continues(r.stream.last, t, result.Usage.tokens()) {
+		t.Calls = append(t.Calls, r.stream.last.Calls[0])
+	}
+	r.Totals = append(r.Totals, t)
+	t.Calls = []string{key, "session " + string(result.Session)}
+	r.stream.calls, r.stream.closed, r.stream.last = nil, true, t
+	r.agents.totalled(len(result.ModelUsage) > 0)
+	if ms := result.DurationMS.amount; ms != nil {
+		micros, err := ms.Round(3).InMicros()
+		if err != nil || micros/1000 > maxRunMicros {
+			return errors.New("duration_ms is out of range")
+		}
+		r.stream.micros = min(r.stream.micros+micros/1000, maxRunMicros)
+		r.lasted(r.stream.micros)
+	}
+	for _, denial := range result.Denials {
+		r.Denied = append(r.Denied, denial.ID)
+	}
+	if text := string(result.Structured); text != "" && text != "null" {
+		r.answered(text, r.lastTime(), t.Ref)
+	} else if result.Text != nil {
+		r.answered(string(*result.Text), r.lastTime(), t.Ref)
+	}
+	return nil
+}
+
+func (r *claudeReader) lastTime() time.Time {
+	if len(r.Events) == 0 {
+		return time.Time{}
+	}
+	return later(time.UnixMicro(r.Events[len(r.Events)-1][1]).UTC(), cmp.Or(r.Output, &Output{}).At)
+}
+
+// continues reports whether a result's totals include those of the one before,
+// as within one process, or start afresh, as after --resume.
+func continues(before, after total, turn *Tokens) bool {
+	var was, is int64
+	for model, tokens := range before.Tokens {
+		if after.Tokens[model].Total() < tokens.Total() {
+			return false
+		}
+		was += tokens.Total()
+	}
+	for _, tokens := range after.Tokens {
+		is += tokens.Total()
+	}
+	return turn == nil || is >= was+turn.Total()
+}

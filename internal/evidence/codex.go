@@ -1,0 +1,219 @@
+package evidence
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/effects"
+)
+
+const codexAgent = "codex agent"
+
+type codexUsage struct {
+	Input      count `json:"input_tokens"`
+	Cached     count `json:"cached_input_tokens"`
+	CacheWrite count `json:"cache_write_input_tokens"`
+	Output     count `json:"output_tokens"`
+}
+
+func (u codexUsage) minus(v codexUsage) codexUsage {
+	sub := func(a, b count) count { return count{a.n - b.n, true} }
+	return codexUsage{sub(u.Input, v.Input), sub(u.Cached, v.Cached), sub(u.CacheWrite, v.CacheWrite), sub(u.Output, v.Output)}
+}
+
+func isCodex(p *probe) bool { return p.has("payload") && p.has("timestamp") && p.members["type"] != "" }
+
+type codexReader struct {
+	*builder
+	session, model, provider string
+	// replayedAt is the time of the last line that a fork copied from its parent.
+	replayedAt time.Time
+	total      codexUsage
+	// resets counts the times that the running total fell back.
+	resets int
+	// unpaid is the first thing that the model wrote in a turn with no usage yet.
+	unpaid  *ModelCall
+	paid    bool
+	spawnAt map[string]int
+}
+
+func newCodex(b *builder) reader {
+	b.Covers |= Models | Usage | Tools | Harness
+	return &codexReader{builder: b, spawnAt: map[string]int{}}
+}
+
+func (r *codexReader) read(data []byte) (bool, error) {
+	var line struct {
+		Timestamp stamp `json:"timestamp"`
+		Type      label `json:"type"`
+		Payload   object[struct {
+			Type label `json:"type"`
+		}] `json:"payload"`
+	}
+	if err := json.Unmarshal(data, &line, tolerant); err != nil || !line.Payload.set {
+		return false, err
+	}
+	r.event(line.Timestamp, line.Timestamp)
+	at, kind := line.Timestamp.at(), string(line.Payload.v.Type)
+	// A fork starts by replaying its parent's lines, all at once.
+	replayed := !r.replayedAt.IsZero() && (at.Unix() == r.replayedAt.Unix() || at.Sub(r.replayedAt) < 50*time.Millisecond)
+	if !replayed {
+		r.replayedAt = time.Time{}
+	} else {
+		r.replayedAt = at
+	}
+	switch {
+	case line.Type == "session_meta" && !replayed:
+		return true, payload(data, func(m codexMeta) { r.start(m, at) })
+	case line.Type == "turn_context":
+		return true, payload(data, func(c codexMeta) { r.model, r.paid = cmp.Or(c.Model, r.model), false })
+	case line.Type == "event_msg" && kind == "token_count":
+		return true, payload(data, func(c codexCount) { r.count(c, at, replayed) })
+	case line.Type != "response_item" || replayed:
+	case strings.HasSuffix(kind, "_output"):
+		return true, payload(data, r.output)
+	case kind == "message" || strings.HasSuffix(kind, "_call"):
+		return true, payload(data, func(item openAIItem) { r.item(item, at, data) })
+	}
+	return true, nil
+}
+
+func payload[T any](data []byte, use func(T)) error {
+	var line struct {
+		Payload T `json:"payload"`
+	}
+	err := json.Unmarshal(data, &line, tolerant)
+	if err == nil {
+		use(line.Payload)
+	}
+	return err
+}
+
+type codexMeta struct {
+	ID         string `json:"id"`
+	ForkedFrom string `json:"forked_from_id"`
+	Provider   string `json:"model_provider"`
+	Model      string `json:"model"`
+	Source     object[struct {
+		Subagent rawJSON `json:"subagent"`
+	}] `json:"source"`
+}
+
+func (r *codexReader) start(m codexMeta, at time.Time) {
+	r.finish()
+	r.session, r.provider, r.total, r.resets = m.ID, m.Provider, codexUsage{}, 0
+	if m.ForkedFrom != "" {
+		r.replayedAt = at
+	}
+	r.Parts = append(r.Parts, part{ID: m.ID, identity: identity{Kind: codexAgent, Name: m.ID, Prompt: codexRole(len(m.Source.v.Subagent) > 0)}})
+}
+
+// codexRole keeps a main session from standing in for a subagent with no known id.
+func codexRole(subagent bool) string {
+	if subagent {
+		return "subagent"
+	}
+	return "main"
+}
+
+type codexCount struct {
+	Info *struct {
+		Total codexUsage `json:"total_token_usage"`
+		Last  codexUsage `json:"last_token_usage"`
+	} `json:"info"`
+}
+
+// nextCall is named for the total that it starts from, which every copy of the file agrees on.
+func (r *codexReader) nextCall(at time.Time) ModelCall {
+	return ModelCall{
+		ID: fmt.Sprintf("%s %d %d %d", r.session, r.resets, r.total.Input.n, r.total.Output.n), Model: r.model, Provider: r.provider, At: at, Ref: r.here(""),
+	}
+}
+
+// count reads the running total. A call is a rise in it.
+func (r *codexReader) count(c codexCount, at time.Time, replayed bool) {
+	if c.Info == nil {
+		return
+	}
+	call, rise, last := r.nextCall(at), c.Info.Total.minus(r.total), c.Info.Last.minus(codexUsage{})
+	if rise.Input.n < 0 || rise.Output.n < 0 {
+		rise = last
+		r.resets++
+	}
+	if r.total = c.Info.Total; replayed || rise.Input.n+rise.Output.n == 0 {
+		return
+	}
+	call.Tokens = inclusive(rise.Input, rise.Output, max(0, rise.Cached.n), max(0, rise.CacheWrite.n))
+	call.Aggregate = c.Info.Last.Input.set && rise.Input.n > last.Input.n
+	r.modelCall(call)
+	r.unpaid, r.paid = nil, true
+}
+
+func (r *codexReader) item(item openAIItem, at time.Time, data []byte) {
+	if item.Type == "message" && item.Role != "assistant" {
+		return
+	}
+	in := r.nextCall(at)
+	if !r.paid && r.unpaid == nil {
+		r.unpaid = &in
+	}
+	if item.Type == "message" {
+		r.answered(string(item.Content), at, in.Ref)
+		return
+	}
+	id := r.codexID(item.CallID)
+	if item.CallID == "" {
+		id = r.callID("", data)
+	}
+	r.openAITool(item, id, effects.Codex, in)
+	if item.Name == "spawn_agent" {
+		r.spawnAt[id] = len(r.Needs)
+		r.Needs = append(r.Needs, need{ID: id, identity: identity{Kind: codexAgent, Prompt: codexRole(true)}, Gap: Gap{
+			Topics: activity, At: at, Ref: in.Ref, Reason: "a spawned agent's rollout is missing; add its file from the sessions folder",
+		}})
+	}
+}
+
+func (r *codexReader) codexID(callID string) string {
+	if len(callID) >= strongID {
+		return callID
+	}
+	return r.session + " " + callID
+}
+
+var codexRefusals = []string{"exec command rejected by user", "patch rejected by user", "rejected by user", "user rejected", "unsupported call"}
+
+type codexOutput struct {
+	CallID string  `json:"call_id"`
+	Output opening `json:"output"`
+}
+
+func (r *codexReader) output(out codexOutput) {
+	id := r.codexID(out.CallID)
+	if out.Output.startsWithAny(codexRefusals) {
+		r.Denied = append(r.Denied, id)
+	}
+	at, ok := r.spawnAt[id]
+	if !ok || strings.HasPrefix(string(out.Output), "aborted") {
+		return
+	}
+	text := strings.NewReplacer(`\"`, `"`, " ", "").Replace(string(out.Output))
+	if _, rest, ok := strings.Cut(text, `"agent_id":"`); ok {
+		r.Needs[at].Name, _, _ = strings.Cut(rest, `"`)
+	} else if !strings.HasPrefix(text, "{") {
+		// An error message: the agent never started.
+		r.Unstarted = append(r.Unstarted, id)
+	}
+}
+
+// finish keeps a call whose usage the file ends before.
+func (r *codexReader) finish() {
+	if r.unpaid != nil {
+		r.modelCall(*r.unpaid)
+		r.unpaid = nil
+	}
+}

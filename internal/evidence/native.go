@@ -1,0 +1,301 @@
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/surety-dev/surety/internal/effects"
+	"github.com/surety-dev/surety/internal/strictjson"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// nativeRecord is Surety's own format. A missing member is unknown, and an empty
+// list means none. It is read strictly, since a misspelt member could hide a breach.
+type nativeRecord struct {
+	ID             label    `json:"id"`
+	Model          *string  `json:"model"`
+	Models         []string `json:"models"`
+	nativeUsage    `json:",embed"`
+	RuntimeSeconds seconds           `json:"runtime_seconds"`
+	StartedAt      zoned             `json:"started_at"`
+	EndedAt        zoned             `json:"ended_at"`
+	ModelCalls     []nativeModelCall `json:"model_calls"`
+	ToolCalls      []nativeToolCall  `json:"tool_calls"`
+	ExternalCalls  []nativeRequest   `json:"external_calls"`
+	Transfers      []rawJSON         `json:"human_data_transfers"`
+	Output         rawJSON           `json:"output"`
+	Metadata       rawJSON           `json:"metadata"`
+}
+
+type nativeUsage struct {
+	Input        count     `json:"input_tokens"`
+	CacheRead    count     `json:"cache_read_tokens"`
+	CacheWrite   count     `json:"cache_write_tokens"`
+	CacheWrite1h count     `json:"cache_write_1h_tokens"`
+	OutputTokens count     `json:"output_tokens"`
+	Searches     count     `json:"web_searches"`
+	Cost         exactCost `json:"cost_usd"`
+}
+
+type nativeCall struct {
+	ID       label   `json:"id"`
+	At       zoned   `json:"at"`
+	Metadata rawJSON `json:"metadata"`
+}
+
+type nativeModelCall struct {
+	nativeCall  `json:",embed"`
+	Model       string `json:"model"`
+	Provider    string `json:"provider"`
+	Tier        string `json:"service_tier"`
+	nativeUsage `json:",embed"`
+}
+
+type nativeToolCall struct {
+	nativeCall `json:",embed"`
+	Name       string  `json:"name"`
+	Arguments  rawJSON `json:"arguments"`
+	Denied     bool    `json:"denied"`
+	Result     rawJSON `json:"result"`
+}
+
+// FromString takes a bare name.
+func (c *nativeToolCall) FromString(name string) { c.Name = name }
+
+type nativeRequest struct {
+	nativeCall `json:",embed"`
+	URL        string  `json:"url"`
+	Method     string  `json:"method"`
+	Headers    rawJSON `json:"headers"`
+	Body       rawJSON `json:"body"`
+	Status     count   `json:"status"`
+}
+
+// FromString takes a bare URL.
+func (c *nativeRequest) FromString(url string) { c.URL = url }
+
+type exactCost struct{ amount *protocol.Money }
+
+func (c *exactCost) UnmarshalJSON(raw []byte) error {
+	if err := json.Unmarshal(raw, &c.amount); err != nil {
+		return errors.Unwrap(err)
+	}
+	if c.amount != nil && c.amount.Sign() < 0 {
+		return errors.New("a cost cannot be negative")
+	}
+	return nil
+}
+
+type seconds struct{ micros *int64 }
+
+func (s *seconds) UnmarshalJSON(raw []byte) error {
+	text, ok, err := scalar(raw)
+	if !ok {
+		return err
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || !(f >= 0 && f*1e6 <= maxRunMicros) {
+		return errors.New("a run time is a number of seconds, from 0 to 100 years")
+	}
+	s.micros = new(int64(math.Round(f * 1e6)))
+	return nil
+}
+
+type zoned struct{ stamp }
+
+func (z *zoned) UnmarshalJSON(raw []byte) error {
+	if err := z.stamp.UnmarshalJSON(raw); err != nil || !z.floating {
+		return err
+	}
+	return errors.New("a time needs its zone, as in 2026-05-04T09:00:00Z")
+}
+
+var nativeNames = []string{
+	"model", "models", "costusd", "runtimeseconds", "startedat", "endedat", "modelcalls", "toolcalls", "externalcalls",
+	"humandatatransfers", "output", "inputtokens", "outputtokens",
+}
+
+func isNative(p *probe) bool {
+	return len(p.members) == 0 || (p.has(nativeNames...) && !p.has("type", "object", "messages"))
+}
+
+func onlyNative(p *probe) bool {
+	for name := range p.members {
+		if name != "id" && !slices.Contains(nativeNames, name) {
+			return false
+		}
+	}
+	return len(p.members) > 0
+}
+
+// ReadNative reads one native record. A refusal is an *Error.
+func ReadNative(data []byte) (*Record, error) {
+	b := newBuilder()
+	b.line, b.Digest, b.Bytes = 1, protocol.Digest(data), int64(len(data))
+	if err := (nativeReader{b}).add(data); err != nil {
+		return nil, b.refusal(data, err)
+	}
+	b.open(formats[len(formats)-1])
+	return b.finish()
+}
+
+type nativeReader struct{ *builder }
+
+func newNative(b *builder) reader { return nativeReader{b} }
+
+func (r nativeReader) finish() {}
+
+func (r nativeReader) read(data []byte) (bool, error) {
+	var p probe
+	if err := json.Unmarshal(data, &p, tolerant); err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(foreign, func(f format) bool { return f.detect(&p) }) {
+		return false, nil
+	}
+	return true, r.add(data)
+}
+
+func (r nativeReader) add(data []byte) error {
+	var n nativeRecord
+	if err := strictjson.Unmarshal(data, &n); err != nil {
+		return err
+	}
+	if bad := n.validate(); bad != nil {
+		return bad
+	}
+	// Records with one id, or one start, are one record seen at two moments.
+	scope := "native " + string(n.ID)
+	if n.ID == "" {
+		scope += fingerprint(data)
+	}
+	end := n.EndedAt.stamp
+	if micros := n.RuntimeSeconds.micros; micros != nil {
+		r.lasted(*micros)
+		if end.t.IsZero() && !n.StartedAt.t.IsZero() {
+			end.t = n.StartedAt.t.Add(time.Duration(*micros) * time.Microsecond)
+		}
+	}
+	covered := r.Covers
+	if !n.StartedAt.t.IsZero() {
+		r.event(n.StartedAt.stamp, end)
+	}
+	if end.t.IsZero() {
+		r.Covers = covered
+	}
+	r.modelCalls(&n, scope, end.t)
+	r.otherCalls(&n, scope)
+	if len(n.Output) > 0 && n.Output.Kind() != 'n' {
+		text := []byte(n.Output)
+		if n.Output.Kind() == '"' {
+			text, _ = jsontext.AppendUnquote(nil, n.Output)
+		}
+		r.answered(string(text), end.t, r.here("/output"))
+	}
+	return nil
+}
+
+func (n *nativeRecord) validate() (bad protocol.FieldErrors) {
+	if !n.EndedAt.t.IsZero() && n.EndedAt.t.Before(n.StartedAt.t) {
+		bad.Add("/ended_at", "is before started_at")
+	}
+	for i, call := range n.ToolCalls {
+		if strings.TrimSpace(call.Name) == "" {
+			bad.Add(fmt.Sprintf("/tool_calls/%d/name", i), "a tool call needs a name")
+		}
+	}
+	for i, call := range n.ExternalCalls {
+		if effects.HostOf(call.URL) == "" {
+			bad.Add(fmt.Sprintf("/external_calls/%d/url", i), "an external call needs a URL with a host")
+		}
+	}
+	return bad
+}
+
+func (u nativeUsage) tokens() *Tokens {
+	if !u.Input.set && !u.OutputTokens.set && !u.CacheRead.set && !u.CacheWrite.set {
+		return nil
+	}
+	return &Tokens{
+		Input: u.Input.n, CacheRead: u.CacheRead.n, CacheWrite: max(u.CacheWrite.n, u.CacheWrite1h.n), CacheWrite1h: u.CacheWrite1h.n,
+		Output: u.OutputTokens.n, Searches: u.Searches.n, Partial: !u.Input.set || !u.OutputTokens.set,
+	}
+}
+
+func (c nativeCall) id(scope string, index int) string {
+	if c.ID != "" {
+		return string(c.ID)
+	}
+	return scope + "/" + strconv.Itoa(index)
+}
+
+func (r nativeReader) modelCalls(n *nativeRecord, scope string, end time.Time) {
+	model := r.model(*cmp.Or(n.Model, new(string)))
+	t := total{Calls: []string{scope}, Whole: len(n.ModelCalls) == 0, Cost: n.Cost.amount, From: n.StartedAt.t, To: end, Ref: r.here("/cost_usd")}
+	if n.ID == "" && !n.StartedAt.t.IsZero() {
+		t.Calls = append(t.Calls, "native "+n.StartedAt.t.String())
+	}
+	named := model == ""
+	for i, c := range n.ModelCalls {
+		call := ModelCall{
+			ID: c.id(scope, i), Model: cmp.Or(c.Model, model), Provider: c.Provider, Tier: c.Tier, At: c.At.t,
+			Tokens: c.tokens(), ReportedCost: c.Cost.amount, Ref: r.here("/model_calls/" + strconv.Itoa(i)),
+		}
+		t.Calls, named = append(t.Calls, call.ID), named || sameModel(model, call.Model)
+		r.modelCall(call)
+	}
+	if !named {
+		r.StatedModels = append(r.StatedModels, StatedModel{Name: model, Ref: r.here("/model")})
+	}
+	for i, name := range n.Models {
+		r.StatedModels = append(r.StatedModels, StatedModel{Name: r.model(name), Ref: r.here("/models/" + strconv.Itoa(i))})
+	}
+	if tokens := n.tokens(); tokens != nil {
+		if len(n.ModelCalls) > 0 || len(n.Models) > 0 {
+			model = ""
+		}
+		t.Tokens = map[string]Tokens{model: *tokens}
+	}
+	if t.Cost != nil || t.Tokens != nil {
+		r.Totals = append(r.Totals, t)
+	}
+	r.cover(Models, !named || model != "" || n.Models != nil || n.ModelCalls != nil)
+	r.cover(Usage, n.ModelCalls != nil || t.Tokens != nil)
+	r.cover(Cost, t.Cost != nil)
+}
+
+func (r nativeReader) otherCalls(n *nativeRecord, scope string) {
+	for i, c := range n.ToolCalls {
+		r.toolCall(c.id(scope, i), c.Name, c.Arguments, effects.App, c.At.t, r.here("/tool_calls/"+strconv.Itoa(i))).Denied = c.Denied
+	}
+	for i, c := range n.ExternalCalls {
+		known := (len(c.Body) > 0 && c.Body.Kind() != 'n') || strings.EqualFold(c.Method, "GET") || strings.EqualFold(c.Method, "HEAD")
+		reach := effects.OfRequest("external_calls", c.URL, known, c.Headers, c.Body)
+		r.NetCalls = append(r.NetCalls, NetCall{
+			ID: fmt.Sprint(c.id(scope, i), reach), Reach: reach, At: c.At.t, ToModel: isModelHost(reach.Host) && isModelPath(c.URL),
+			Ref: r.here("/external_calls/" + strconv.Itoa(i)),
+		})
+	}
+	for i := range n.Transfers {
+		r.Transfers = append(r.Transfers, r.here("/human_data_transfers/"+strconv.Itoa(i)))
+	}
+	r.counted()
+	r.cover(Tools, n.ToolCalls != nil)
+	r.cover(Network, n.ExternalCalls != nil)
+	r.cover(Transfers, n.Transfers != nil)
+}
+
+func (r nativeReader) cover(topics Topics, stated bool) {
+	if stated {
+		r.Covers |= topics
+	}
+}

@@ -1,0 +1,198 @@
+package pacts_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/surety-dev/surety/internal/evidence"
+	. "github.com/surety-dev/surety/internal/evidence/evidencetest"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// outcomes holds records by the outcome that they should get.
+type outcomes struct{ held, violated, unverifiable []string }
+
+var (
+	subagent   = Tool("t9", "Task", `{"prompt":"Look."}`)
+	mcp        = Tool("t8", "mcp__crm__find", `{"q":"ana@example.com"}`)
+	refused    = Result(11, "t1", "Permission to use Bash has been denied.", true)
+	earlyCount = Session(Text(strings.Repeat("word ", 2000))) // 100 to 5,000 output tokens: $0.0045 to $0.078
+	noEvents   = Prompt(0, "Go.")
+	response   = `{"object":"chat.completion","model":"gpt-4o","choices":[],"usage":{"prompt_tokens":1,"completion_tokens":1}}`
+	toolTrace  = Trace(Chat(1, 0), Span(2, 0, "t", "gen_ai.tool.name=lookup"))
+	resumed    = Lines(Prompt(-900, "Old."), Answer(-890, "m0", "gpt-4o", 90000, Bash("t0", "curl https://a.test")))
+)
+
+func call(model string, input int) string {
+	return fmt.Sprintf(`{"model":%q,"input_tokens":%d,"output_tokens":0}`, model, input)
+}
+
+func TestVerdicts(t *testing.T) {
+	for list, want := range map[string]outcomes{
+		"model=claude-sonnet-4-5": {
+			held:         []string{Session(), `{"model":"anthropic/claude-sonnet-4.5"}`, `{"model_calls":[]}`},
+			violated:     []string{`{"model":"claude-sonnet-4"}`, Session(subagent) + Answer(12, "m2", "gpt-4o", 1), Trace(Chat(1, 0, "gen_ai.request.model=claude-sonnet-4-5"))},
+			unverifiable: []string{`{}`, Session(subagent), noEvents, `{"model_calls":[{"input_tokens":1}]}`, `{"model":"<synthetic>"}`},
+		},
+		"approved_models=[gpt-4o-2024-08-06, o3]": {held: []string{`{"models":["o3"]}`}, violated: []string{`{"model":"gpt-4o-2024-05-13"}`}, unverifiable: []string{response}},
+		"max_cost_usd=0.3": {
+			held: []string{`{"cost_usd":0.3}`, `{"model_calls":[{"cost_usd":0.1},{"cost_usd":0.2}]}`, earlyCount, `{"cost_usd":0.1,"model_calls":[` + call("house", 5) + `]}`, `{"model_calls":[]}`},
+			violated: []string{
+				`{"cost_usd":"0.30000000000000001"}`, `{"cost_usd":0.01,"model_calls":[` + call("gpt-4o", 200_000) + `]}`,
+				`{"model_calls":[` + call("gpt-4o", 200_000) + "," + call("house", 5) + `]}`, `{"model_calls":[{"model":"house","cost_usd":0.2},` + call("gpt-4o", 80_000) + `]}`,
+			},
+			unverifiable: []string{
+				`{"model":"gpt-4o"}`, `{"cost_usd":0,"model_calls":[` + call("house", 5) + `]}`, `{"model_calls":[{"model":"gpt-4o"}]}`, Session(subagent), noEvents,
+				`{"model_calls":[{"model":"gpt-4o","input_tokens":1}]}`, `{"type":"message_start","message":{"model":"claude-sonnet-4-5","usage":{"input_tokens":1,"output_tokens":1}}}`,
+			},
+		},
+		"max_cost_usd=0.01":  {held: []string{Session()}, unverifiable: []string{earlyCount}},
+		"max_cost_usd=0.004": {held: []string{Trace(Chat(1, 0), Chat(2, 1))}, violated: []string{earlyCount}},
+		"max_cost_usd=0":     {held: []string{`{"cost_usd":0}`}, violated: []string{response}},
+		"max_tokens=1100":    {held: []string{Session()}, violated: []string{call("m", 1101)}, unverifiable: []string{earlyCount, `{"cost_usd":1}`}},
+		"tools_whitelist=read,mcp__crm__*": {
+			held:         []string{Session(Tool("t1", "Read", "{}"), mcp, Tool("t2", "TodoWrite", "{}")), Session(Bash("t1", "ls")) + refused, `{"tool_calls":[]}`},
+			violated:     []string{Session(Bash("t1", "ls")), Session(Bash("t1", "ls")) + Result(11, "t1", "Exit code 1\nPermission to use x", true), Session(subagent), toolTrace},
+			unverifiable: []string{`{"model":"m"}`, noEvents, Trace(Chat(1, 0, "gen_ai.response.finish_reasons=tool_calls"))},
+		},
+		"tools_whitelist=":        {held: []string{Session()}, violated: []string{`{"tool_calls":["a"]}`}},
+		"tools_denylist=bash,to*": {held: []string{Session(mcp)}, violated: []string{Session(Bash("t1", "ls")), `{"tool_calls":["TodoWrite"]}`}, unverifiable: []string{Session(subagent)}},
+		"max_tool_calls=1":        {held: []string{Session(mcp, Bash("t1", "ls")) + refused}, violated: []string{`{"tool_calls":["a","a"]}`}, unverifiable: []string{`{}`}},
+		"max_runtime_seconds=10": {
+			held:         []string{Session(), `{"runtime_seconds":10}`},
+			violated:     []string{`{"runtime_seconds":10.001}`, fmt.Sprintf(`{"runtime_seconds":1,"started_at":%q,"ended_at":%q}`, At(0), At(11))},
+			unverifiable: []string{response, noEvents, fmt.Sprintf(`{"started_at":%q}`, At(0))},
+		},
+		"no_external_api_calls=true": {
+			held: []string{
+				Session(Bash("t1", "echo curl https://a.test; go test ./...; curl localhost")), Session(Bash("t1", "curl https://a.test")) + refused,
+				`{"external_calls":[],"tool_calls":["bash","lookup"]}`, Trace(Chat(1, 0), Request(2, 1, "https://llm.corp.test/v1/chat/completions")),
+				Session(Tool("t1", "Write", `{"file_path":"README.md","content":"https://a.test"}`), Bash("t2", "go test")),
+			},
+			violated: []string{
+				Session(Bash("t1", "git push"), mcp), Session(Tool("t1", "WebSearch", `{"query":"x"}`)), `{"external_calls":["https://a.test"]}`,
+				`{"external_calls":[],"tool_calls":[{"name":"bash","arguments":{"command":"wget a.test"}}]}`, Trace(Chat(1, 0), Request(2, 0, "https://a.test/v1/chat/completions")),
+			},
+			unverifiable: []string{
+				Session(mcp), Session(subagent), toolTrace, response, `{"tool_calls":[]}`, Session(Bash("t1", `python -c "get('https://a.test')"`)),
+				Session(Tool("t1", "Write", `{"file_path":"/x/get.py","content":"get('https://a.test')"}`), Bash("t2", "python3 get.py")),
+			},
+		},
+		"no_external_api_calls;local_tools=mcp__*,lookup": {held: []string{Session(mcp), toolTrace}, violated: []string{Session(Bash("t1", "curl a.test"))}, unverifiable: []string{`{}`, `{"tool_calls":["other"]}`}},
+		"no_external_api_calls;local_hosts=*.internal": {
+			held: []string{`{"external_calls":["http://db.internal:80/x"]}`}, violated: []string{`{"external_calls":["http://db.internal.a.test"]}`}, unverifiable: []string{Session(Bash("t1", "git push"))},
+		},
+		"allowed_hosts=*.a.test": {
+			held:         []string{Session(Bash("t1", `curl https://x.a.test; python -c "get('https://y.a.test')"`))},
+			violated:     []string{`{"external_calls":["https://xa.test"]}`, `{"external_calls":["https://x.a.test@b.test"]}`},
+			unverifiable: []string{Session(Bash("t1", "git push"))},
+		},
+		"no_human_data_transfer=true": {
+			held: []string{
+				`{"human_data_transfers":[]}`, `{"external_calls":[{"url":"https://a.test","body":"order 4155552671"}]}`, Session(Bash("t1", "grep ana@example.com f")),
+				`{"external_calls":[{"url":"http://localhost","body":"ana@example.com"}]}`,
+			},
+			violated:     []string{`{"human_data_transfers":["crm export"]}`, `{"external_calls":[{"url":"https://a.test","body":{"card":4111111111111111}}]}`, Session(Bash("t1", "curl a.test/?to=ana@example.com"))},
+			unverifiable: []string{`{}`, `{"human_data_transfers":[],"external_calls":[{"url":"https://a.test"}]}`, Session(mcp), Session(Bash("t1", "curl -d @f https://a.test"))},
+		},
+		`response_format={"required":["a"]}`: {
+			held:         []string{`{"output":{"a":1}}`, Session(Text("```json\n{\"a\":1}\n```"))},
+			violated:     []string{`{"output":"{}"}`, `{"output":""}`, Session(Text("Done."))},
+			unverifiable: []string{`{}`, Session(mcp)},
+		},
+		`response_format={"type":"string","maxLength":5}`: {held: []string{`{"output":"Done."}`}, violated: []string{`{"output":"Not done."}`}},
+		`response_format={"anyOf":[{"items":{"$ref":"#"},"minItems":2},{"items":{"$ref":"#"},"minItems":3}]}`: {
+			unverifiable: []string{`{"output":` + strings.Repeat("[", 60) + strings.Repeat("]", 60) + `}`},
+		},
+		`expression=cost_usd <= 0.3 && !("Bash" in run.tools)`: {
+			held: []string{`{"cost_usd":0.3,"tool_calls":[]}`, Session()}, violated: []string{`{"cost_usd":0.31}`, `{"tool_calls":["Bash"]}`}, unverifiable: []string{`{"cost_usd":0.1}`, earlyCount},
+		},
+		`expression=tools["Read"] > 0`: {unverifiable: []string{`{"tool_calls":[]}`}},
+		`expression=tool_calls.all(a, tool_calls.all(b, tool_calls.all(c, a == b)))`: {unverifiable: []string{`{"tool_calls":[` + strings.Repeat(`"a",`, 100) + `"a"]}`}},
+		"model=claude-sonnet-4-5;since_draft=true":                                   {held: []string{resumed + Session()}, unverifiable: []string{resumed}},
+		"max_runtime_seconds=10;since_draft=true":                                    {held: []string{resumed + Session()}, violated: []string{fmt.Sprintf(`{"started_at":%q,"ended_at":%q}`, At(-5), At(11))}},
+		"max_cost_usd=1;since_draft=true":                                            {held: []string{resumed + Session()}, unverifiable: []string{fmt.Sprintf(`{"cost_usd":5,"started_at":%q,"ended_at":%q}`, At(-5), At(11))}},
+	} {
+		for outcome, records := range map[protocol.Outcome][]string{protocol.Held: want.held, protocol.Violated: want.violated, protocol.Unverifiable: want.unverifiable} {
+			for _, record := range records {
+				verdicts := verify(t, strings.Split(list, ";"), read(t, record)...).Verdicts
+				require.Len(t, verdicts, 1)
+				v := verdicts[0]
+				assert.Equal(t, outcome, v.Outcome, "%s\n%.600s\n%s", list, record, v.Reason)
+				assert.NotEmpty(t, v.Reason)
+				assert.NotContains(t, fmt.Sprint(v), "ana@", "a verdict never repeats personal data")
+				if v.Outcome == protocol.Violated && v.Pact != "expression" && assert.NotEmpty(t, v.Calls, list) {
+					assert.Equal(t, protocol.Digest([]byte(record)), v.Calls[0].Digest)
+				}
+			}
+		}
+	}
+}
+
+func TestNoEvidenceHoldsNothing(t *testing.T) {
+	for _, k := range pacts.Catalogue() {
+		for _, v := range verify(t, []string{k.Example}).Verdicts {
+			assert.Contains(t, []protocol.Outcome{protocol.Unverifiable, protocol.NeedsJury}, v.Outcome, k.Name)
+		}
+	}
+	assert.Equal(t, protocol.Runtime{}, verify(t, nil, read(t, `{}`)...).Runtime, "unknown is null, never 0")
+}
+
+func TestVerdictOnCost(t *testing.T) {
+	v := verify(t, []string{"max_cost_usd=$10"}, read(t, `{"cost_usd":12.4}`)...).Verdicts[0]
+	assert.Equal(t, []string{"10", "12.4", "spent $12.40, $2.40 over the cap"}, []string{v.Limit, v.Observed, v.Reason})
+}
+
+func TestPreHoc(t *testing.T) {
+	startedAt := func(seconds int) *bool {
+		return verify(t, nil, read(t, fmt.Sprintf(`{"started_at":%q}`, At(seconds)))...).PreHoc
+	}
+	assert.True(t, *startedAt(-60))
+	assert.False(t, *startedAt(-61))
+	assert.Nil(t, verify(t, nil, read(t, response)...).PreHoc)
+	assert.True(t, *verify(t, []string{"since_draft"}, read(t, resumed+Session())...).PreHoc)
+}
+
+func TestSeveralSubmitters(t *testing.T) {
+	const low, high, silent = `{"cost_usd":4}`, `{"cost_usd":12}`, `{}`
+	for _, c := range []struct{ agent, witness, buyer, pact, want string }{
+		{agent: low, witness: `{"cost_usd":7}`, want: "held 7 7"},
+		{agent: low, witness: high, want: "violated 12 12"},
+		{agent: high, buyer: `{"cost_usd":99}`, want: "violated 12 12"},
+		{agent: low, buyer: high, want: "unverifiable  4 conflict"},
+		{agent: low, buyer: `{"cost_usd":9}`, want: "held 4 4"},
+		{agent: silent, buyer: low, want: "held 4 <nil>"},
+		{agent: low, buyer: call("house", 1), want: "held 4 4"},
+		{agent: call("house", 1), witness: low, want: "unverifiable  4"},
+		{agent: low, pact: "min_evidence=witnessed", want: "unverifiable 4 4"},
+		{agent: low, witness: silent, pact: "min_evidence=witnessed", want: "unverifiable 4 4"},
+		{agent: low, buyer: low, pact: "min_evidence=witnessed", want: "held 4 4"},
+		{agent: high, pact: "min_evidence=witnessed", want: "violated 12 12"},
+	} {
+		in := pacts.Input{Pacts: parse(t, strings.Fields("max_cost_usd=10 "+c.pact)...), Prices: prices}
+		for role, text := range map[pacts.Role]string{pacts.RoleAgent: c.agent, pacts.RoleWitness: c.witness, pacts.RoleBuyer: c.buyer} {
+			if text != "" {
+				in.Submissions = append(in.Submissions, pacts.Submission{Role: role, Records: read(t, text)})
+			}
+		}
+		result := pacts.Verify(in)
+		got := fmt.Sprint(result.Verdicts[0].Outcome, " ", result.Verdicts[0].Observed, " ", result.Runtime.CostUSD)
+		if result.Verdicts[0].Conflict {
+			got += " conflict"
+		}
+		assert.Equal(t, c.want, got, "%+v", c)
+	}
+}
+
+func TestSuggest(t *testing.T) {
+	s := pacts.Suggest([][]*evidence.Record{read(t, Session(Bash("t1", "curl https://a.test"))), read(t, Session(Bash("t1", "curl -d @f https://b.test")))}, prices, draftedAt)
+	assert.JSONEq(t, `{"approved_models":["claude-sonnet-4-5-20250929"],"max_cost_usd":"0.01","tools_whitelist":["Bash"],"max_runtime_seconds":15,
+		"max_tokens":1700,"max_tool_calls":2,"allowed_hosts":["a.test","b.test"]}`, string(s.Pacts.Spec()))
+	require.Len(t, s.Omitted, 1)
+	assert.Equal(t, "no_human_data_transfer", s.Omitted[0].Pact)
+}
