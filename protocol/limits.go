@@ -37,6 +37,8 @@ const (
 	MaxMoneyDigits = 15
 	// MaxMoneyPlaces bounds the digits of an amount after the point.
 	MaxMoneyPlaces = 30
+	// MaxAmountUSD bounds a price, a bond or a deposit, which are whole micro-dollars.
+	MaxAmountUSD = 1_000_000_000
 
 	// DefaultDraftLifetime is how long a draft lasts with no expires_at.
 	DefaultDraftLifetime = 7 * 24 * time.Hour

@@ -147,6 +147,14 @@ type Evidence struct {
 	Level       Level  `json:"level"`
 }
 
+// StoredEvidence is a record that the service holds, or held.
+type StoredEvidence struct {
+	Evidence
+	AddedAt time.Time `json:"added_at"`
+	// ErasedAt is when the content was erased. The digest stays.
+	ErasedAt *time.Time `json:"erased_at"`
+}
+
 // Upload is the answer to adding evidence: the record, and what it alone shows.
 type Upload struct {
 	Evidence

@@ -1,0 +1,99 @@
+package accounts
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/hex"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Caller is whom a request speaks for. The zero value is nobody.
+type Caller struct {
+	// Account is empty for the admin.
+	protocol.Account
+	Admin    bool
+	ReadOnly bool
+	// RunOf is set for a run token: the one receipt that it is good for.
+	RunOf string
+}
+
+// Is reports whether the caller is the account with the given handle.
+func (c Caller) Is(handle string) bool { return c.Handle != "" && c.Handle == handle }
+
+// Manages reports whether the caller is that account or the admin.
+func (c Caller) Manages(handle string) bool { return c.Admin || c.Is(handle) }
+
+// Has reports whether the caller has a role.
+func (c Caller) Has(role protocol.Role) bool { return slices.Contains(c.Roles, role) }
+
+// Identity returns the caller as GET /v1/me shows it.
+func (c Caller) Identity() protocol.Identity {
+	id := protocol.Identity{Admin: c.Admin, KeyID: c.KeyID, ReadOnly: c.ReadOnly}
+	if c.KeyID = ""; !c.Admin {
+		id.Account = &c.Account
+	}
+	return id
+}
+
+// ErrBadKey is the answer to a key that is unknown or revoked.
+var ErrBadKey = fault.New(fault.Unauthorized, "invalid_key", "the key is unknown or revoked")
+
+// SetAdminKey sets the admin's key. With none given, it uses the one made at the
+// first start; if there is none yet, it makes one and returns it.
+func (s *Service) SetAdminKey(ctx context.Context, given string) (made string, err error) {
+	if given != "" {
+		s.adminHash = ids.Hash(given)
+		return "", nil
+	}
+	made = ids.Secret("sak")
+	own := hex.EncodeToString(ids.Hash(made))
+	stored, err := s.db.Setting(ctx, "admin_key_hash", own)
+	if err != nil {
+		return "", err
+	}
+	if stored != own {
+		made = ""
+	}
+	s.adminHash, err = hex.DecodeString(stored)
+	return made, err
+}
+
+// Authenticate returns the holder of an API key. Nothing is cached, so a
+// revocation takes effect at once on every replica.
+func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
+	hash := ids.Hash(key)
+	if subtle.ConstantTimeCompare(hash, s.adminHash) == 1 {
+		return Caller{Admin: true}, nil
+	}
+	c, err := s.byKey.Do(ctx, string(hash))
+	if err != nil {
+		return Caller{}, err
+	}
+	if c == nil {
+		return Caller{}, ErrBadKey
+	}
+	return *c, nil
+}
+
+func (s *Service) callers(ctx context.Context, keys []string) (map[string]*Caller, error) {
+	hashes := make([][]byte, len(keys))
+	for i, key := range keys {
+		hashes[i] = []byte(key)
+	}
+	found := map[string]*Caller{}
+	_, err := db.Collect(ctx, s.db, func(row pgx.CollectableRow) (*Caller, error) {
+		c := new(Caller)
+		var hash []byte
+		err := row.Scan(append(accountFields(&c.Account), &c.KeyID, &c.ReadOnly, &hash)...)
+		c.CreatedAt, found[string(hash)] = c.CreatedAt.UTC(), c
+		return c, err
+	}, `SELECT `+accountColumns+`, id, read_only, hash FROM api_keys JOIN accounts ON handle = account WHERE hash = ANY ($1) AND revoked_at IS NULL`, hashes)
+	return found, err
+}

@@ -1,0 +1,107 @@
+// Package api is the HTTP interface. A handler decodes a request, calls one
+// feature and encodes the answer; the rules live in the features.
+package api
+
+import (
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
+	"github.com/go-playground/validator/v10"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/telemetry"
+)
+
+// Limits on a request.
+const (
+	// RequestTimeout bounds an ordinary request, from its first byte to its last.
+	RequestTimeout = 30 * time.Second
+	// TransferTimeout bounds an upload, a download or an export.
+	TransferTimeout = 15 * time.Minute
+	// MaxPathPartBytes bounds an id or a handle in a path.
+	MaxPathPartBytes = 200
+)
+
+// Config is what the API stands on.
+type Config struct {
+	DB        *db.DB
+	Keys      *keys.Ring
+	Accounts  *accounts.Service
+	Receipts  *receipts.Service
+	Telemetry *telemetry.Service
+	Logger    *slog.Logger
+	Metrics   prometheus.Registerer
+	// MetricsPage is nil when metrics have a port of their own.
+	MetricsPage http.Handler
+}
+
+// API serves every route.
+type API struct {
+	Config
+	*chi.Mux
+	validator *validator.Validate
+	metrics   metrics
+	uploads   *gate
+}
+
+// access is who may call a route. What they may do there is the feature's to decide.
+type access int
+
+const (
+	// keyed takes the key of an account or of the admin.
+	keyed access = iota
+	// runToken takes a run token as well.
+	runToken
+	// signup takes no key if the server has open sign-up.
+	signup
+	public
+)
+
+// route is one method on one path.
+type route struct {
+	method, path string
+	serve        func(*request) error
+	access       access
+	// query lists the parameters that it takes. Any other is refused.
+	query []string
+	// storesNothing marks a POST that a read-only key may call.
+	storesNothing bool
+	// repeatable marks a POST that is the same however often it is sent.
+	repeatable bool
+	// transfer marks a route that moves much data.
+	transfer bool
+	// fail writes an error, where that is not a problem document.
+	fail func(*request, *fault.Error)
+}
+
+// New returns the API.
+func New(config Config) *API {
+	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
+	a.Use(middleware.StripSlashes, middleware.GetHead)
+	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.otlpRoutes()) {
+		a.Method(rt.method, rt.path, a.handler(rt))
+	}
+	a.NotFound(a.handler(route{path: "unknown", access: public, serve: func(*request) error {
+		return fault.New(fault.NotFound, "unknown_route", "there is no such route; /openapi.yaml lists them")
+	}}))
+	a.MethodNotAllowed(a.handler(route{path: "unknown", access: public, serve: a.wrongMethod}))
+	return a
+}
+
+func (a *API) wrongMethod(r *request) error {
+	allowed := slices.DeleteFunc([]string{"GET", "POST", "PUT", "DELETE"}, func(method string) bool {
+		return !a.Match(chi.NewRouteContext(), method, strings.TrimSuffix(r.URL.Path, "/"))
+	})
+	r.w.Header().Set("Allow", strings.Join(allowed, ", "))
+	return fault.New(fault.WrongMethod, "wrong_method", "this route takes %s", strings.Join(allowed, " or "))
+}

@@ -1,0 +1,97 @@
+package api
+
+import (
+	"cmp"
+	"encoding/csv"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+func wantsCSV(r *request) bool {
+	preferred, _, _ := strings.Cut(r.Header.Get("Accept"), "application/json")
+	return strings.Contains(strings.ToLower(preferred), "text/csv")
+}
+
+var receiptColumns = []string{
+	"id", "status", "pact_violation", "agent", "buyer", "task", "drafted_at", "closed_at", "pre_hoc", "violated", "unverifiable",
+	"models", "cost_usd", "price_usd", "duration_seconds", "pacts", "reasons", "dispute_id",
+}
+
+// exportReceipts writes every match, a page at a time, or one page if a limit is given.
+func (a *API) exportReceipts(r *request, filter receipts.Filter, paging db.Paging) error {
+	onePage := r.query.Has("limit")
+	if !onePage {
+		paging.Limit = protocol.MaxPageSize
+	}
+	out := csv.NewWriter(r.w)
+	out.UseCRLF = true
+	for rows := [][]string{receiptColumns}; ; rows = nil {
+		page, err := a.Receipts.List(r.ctx, r.caller, filter, paging)
+		if err != nil {
+			return err
+		}
+		for _, raw := range page.Data {
+			var receipt protocol.Receipt
+			if err := json.Unmarshal(raw, &receipt); err != nil {
+				return err
+			}
+			rows = append(rows, asText(receiptRow(&receipt)))
+		}
+		r.w.Header().Set("Content-Type", "text/csv; charset=utf-8")
+		r.w.Header().Set("Content-Disposition", `attachment; filename="receipts.csv"`)
+		if onePage && page.NextCursor != nil {
+			r.w.Header().Set("X-Next-Cursor", *page.NextCursor)
+		}
+		if err := out.WriteAll(rows); err != nil || onePage || page.NextCursor == nil {
+			return err
+		}
+		if paging.After, err = db.ParseCursor(*page.NextCursor); err != nil {
+			return err
+		}
+	}
+}
+
+func receiptRow(r *protocol.Receipt) []string {
+	byOutcome := map[protocol.Outcome][]string{}
+	var reasons []string
+	for _, v := range r.Verdicts {
+		if byOutcome[v.Outcome] = append(byOutcome[v.Outcome], v.Pact); v.Outcome != protocol.Held {
+			reasons = append(reasons, v.Pact+": "+v.Reason)
+		}
+	}
+	run := cmp.Or(r.Runtime, &protocol.Runtime{})
+	spaced := func(names []string) string { return strings.Join(names, " ") }
+	stamp := func(t time.Time) string { return t.Format(time.RFC3339Nano) }
+	same := func(s string) string { return s }
+	return []string{
+		r.ID, string(r.Status), strconv.FormatBool(r.PactViolation), r.Agent, cell(r.Buyer, same), r.Task, stamp(r.DraftedAt), cell(r.ClosedAt, stamp),
+		cell(r.PreHoc, strconv.FormatBool), spaced(byOutcome[protocol.Violated]), spaced(byOutcome[protocol.Unverifiable]), cell(run.Models, spaced),
+		cell(run.CostUSD, protocol.Money.String), cell(r.PriceUSD, protocol.Money.String),
+		cell(run.DurationSeconds, func(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }),
+		string(r.Pacts.Spec()), strings.Join(reasons, " | "), cell(r.Unsigned.DisputeID, same),
+	}
+}
+
+func cell[T any](value *T, format func(T) string) string {
+	if value == nil {
+		return ""
+	}
+	return format(*value)
+}
+
+// asText puts an apostrophe before each cell that a spreadsheet would run as a formula.
+func asText(row []string) []string {
+	for i, text := range row {
+		if strings.IndexAny(strings.TrimLeft(text, " "), "=+-@\t\r\n＝＋－＠") == 0 {
+			row[i] = "'" + text
+		}
+	}
+	return row
+}

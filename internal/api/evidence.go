@@ -1,0 +1,60 @@
+package api
+
+import (
+	"io"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/protocol"
+)
+
+func (a *API) evidenceRoutes() []route {
+	const path = oneReceipt + "/evidence"
+	s := a.Receipts
+	return []route{
+		{method: "POST", path: path, access: runToken, transfer: true, serve: created(upload(func(r *request, body io.Reader) (protocol.Upload, error) {
+			return s.AddEvidence(r.ctx, r.caller, r.path("id"), body)
+		}))},
+		{method: "GET", path: path, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.StoredEvidence], error) {
+			return s.Evidence(r.ctx, r.caller, r.path("id"), p)
+		})},
+		{method: "GET", path: path + "/{digest}", transfer: true, serve: download(func(r *request) (io.ReadCloser, error) {
+			return s.Download(r.ctx, r.caller, r.path("id"), r.path("digest"))
+		})},
+		{method: "DELETE", path: path, serve: noContent(func(r *request) error { return s.Erase(r.ctx, r.caller, r.path("id")) })},
+	}
+}
+
+// upload returns a handler whose body is a file.
+func upload[T any](fn func(*request, io.Reader) (T, error)) func(*request) (T, error) {
+	return func(r *request) (out T, err error) {
+		if r.ContentLength > protocol.MaxEvidenceBytes {
+			return out, tooLarge(protocol.MaxEvidenceBytes)
+		}
+		leave, err := r.api.uploads.enter(r)
+		if err != nil {
+			return out, err
+		}
+		defer leave()
+		content, err := r.content()
+		if err != nil {
+			return out, err
+		}
+		return fn(r, content)
+	}
+}
+
+// download returns a handler that sends a user's file, in a way that no browser will run.
+func download(open func(*request) (io.ReadCloser, error)) func(*request) error {
+	return func(r *request) error {
+		content, err := open(r)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		r.w.Header().Set("Content-Type", "application/octet-stream")
+		r.w.Header().Set("Content-Disposition", "attachment")
+		r.w.Header().Set("Cache-Control", "no-store")
+		_, err = io.Copy(r.w, content)
+		return err
+	}
+}

@@ -1,0 +1,175 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// request is one call to a route.
+type request struct {
+	*http.Request
+	api    *API
+	ctx    context.Context //nolint:containedctx // It lives as long as the request does.
+	w      *recorder
+	id     string
+	caller accounts.Caller
+	body   io.Reader
+	query  query
+	// status is that of a success.
+	status int
+}
+
+func (a *API) handler(rt route) http.HandlerFunc {
+	timeout := RequestTimeout
+	if rt.transfer {
+		timeout = TransferTimeout
+	}
+	return func(w http.ResponseWriter, hr *http.Request) {
+		began := time.Now()
+		ctx, cancel := context.WithTimeout(hr.Context(), timeout)
+		defer cancel()
+		control := http.NewResponseController(w)
+		// With no deadlines the request is still bounded by its context.
+		_, _ = control.SetReadDeadline(began.Add(timeout)), control.SetWriteDeadline(began.Add(timeout+5*time.Second))
+		r := &request{Request: hr, api: a, ctx: ctx, w: &recorder{ResponseWriter: w}, id: requestID(hr), body: clientBody{hr.Body}}
+		w.Header()["X-Request-Id"], w.Header()["X-Content-Type-Options"] = []string{r.id}, []string{"nosniff"}
+		err := a.serve(rt, r)
+		broken := err != nil && r.w.status != 0
+		if err != nil && !broken {
+			r.fail(rt, err)
+		}
+		a.observe(rt, r, time.Since(began), err)
+		if broken {
+			// Half an export must not look like the whole.
+			panic(http.ErrAbortHandler)
+		}
+	}
+}
+
+func (a *API) serve(rt route, r *request) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
+		}
+	}()
+	if err := a.authenticate(rt, r); err != nil {
+		return err
+	}
+	if err := r.checkPath(); err != nil {
+		return err
+	}
+	if strings.HasPrefix(rt.path, "/v1/") {
+		if r.query, err = readQuery(r.URL.RawQuery, rt.query); err != nil {
+			return err
+		}
+	}
+	if rt.method == http.MethodPost && !rt.repeatable && r.Header["Idempotency-Key"] != nil {
+		return a.once(rt, r)
+	}
+	return rt.serve(r)
+}
+
+func (a *API) authenticate(rt route, r *request) (err error) {
+	header := r.Header.Get("Authorization")
+	if rt.access == public || (rt.access == signup && header == "" && a.Accounts.OpenSignup) {
+		return nil
+	}
+	scheme, key, _ := strings.Cut(header, " ")
+	if key = strings.TrimSpace(key); !strings.EqualFold(scheme, "Bearer") || key == "" {
+		return fault.New(fault.Unauthorized, "missing_key", "this route needs the header Authorization: Bearer KEY")
+	}
+	if receipts.IsRunToken(key) {
+		r.caller, err = a.Receipts.AuthenticateRun(r.ctx, key)
+	} else {
+		r.caller, err = a.Accounts.Authenticate(r.ctx, key)
+	}
+	switch {
+	case err != nil:
+		return err
+	case r.caller.RunOf != "" && strings.HasPrefix(rt.path, "/v1/receipts/") && r.path("id") != r.caller.RunOf:
+		return fault.Missing("receipt")
+	case r.caller.RunOf != "" && rt.access != runToken:
+		return fault.NotYours("a run token can only add evidence to its draft, and read its check")
+	case r.caller.ReadOnly && rt.method != http.MethodGet && !rt.storesNothing:
+		return fault.New(fault.Forbidden, "read_only_key", "the key is read-only")
+	}
+	return nil
+}
+
+func (r *request) path(name string) string {
+	return strings.Replace(strings.Replace(chi.URLParam(r.Request, name), "%3A", ":", 1), "%3a", ":", 1)
+}
+
+// checkPath keeps what Postgres would refuse, such as NUL, away from every query.
+func (r *request) checkPath() error {
+	for _, part := range chi.RouteContext(r.Context()).URLParams.Values {
+		if len(part) > MaxPathPartBytes || !isPrintable(part) {
+			return fault.Missing("id or handle")
+		}
+	}
+	return nil
+}
+
+func isPrintable(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
+}
+
+// answer returns a handler that writes fn's result as JSON.
+func answer[T any](status int, fn func(*request) (T, error)) func(*request) error {
+	return func(r *request) error {
+		r.status = status
+		result, err := fn(r)
+		if err != nil {
+			return err
+		}
+		// Signed bytes go out as they are.
+		data, raw := any(result).(protocol.RawJSON)
+		if !raw {
+			if data, err = json.Marshal(result, json.Deterministic(true)); err != nil {
+				return err
+			}
+		}
+		r.send(status, "application/json", append(data, '\n'))
+		return nil
+	}
+}
+
+func ok[T any](fn func(*request) (T, error)) func(*request) error { return answer(http.StatusOK, fn) }
+func created[T any](fn func(*request) (T, error)) func(*request) error {
+	return answer(http.StatusCreated, fn)
+}
+
+// noContent returns a handler that answers 204.
+func noContent(fn func(*request) error) func(*request) error {
+	return func(r *request) error {
+		err := fn(r)
+		if err == nil {
+			r.w.WriteHeader(http.StatusNoContent)
+		}
+		return err
+	}
+}
+
+func (r *request) send(status int, contentType string, data []byte) {
+	header := r.w.Header()
+	header["Content-Type"], header["Content-Length"] = []string{contentType}, []string{strconv.Itoa(len(data))}
+	if header["Cache-Control"] == nil {
+		header["Cache-Control"] = []string{"no-store"}
+	}
+	r.w.WriteHeader(status)
+	_, _ = r.w.Write(data) // A client that has left cannot be told.
+}

@@ -1,0 +1,141 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// Limits on a Batcher.
+const (
+	// MaxBatch bounds the requests that share one round trip.
+	MaxBatch = 256
+	// batchWorkers is two so that one batch can fill while another commits.
+	batchWorkers = 2
+	batchTimeout = 20 * time.Second
+)
+
+// Batcher gathers the requests that arrive while the database is busy into one
+// round trip. It has no timer: a request that is alone goes at once.
+type Batcher[In, Out any] struct {
+	run     func(context.Context, []In) ([]Out, error)
+	mu      sync.Mutex
+	queue   []*job[In, Out]
+	workers int
+}
+
+type job[In, Out any] struct {
+	in        In
+	out       Out
+	err       error
+	done      chan struct{}
+	abandoned <-chan struct{}
+}
+
+// NewBatcher returns a Batcher. Run gives one result for each input, in order.
+func NewBatcher[In, Out any](run func(context.Context, []In) ([]Out, error)) *Batcher[In, Out] {
+	return &Batcher[In, Out]{run: run}
+}
+
+// Do runs one request. If ctx ends first, the request may still be run.
+func (b *Batcher[In, Out]) Do(ctx context.Context, in In) (out Out, err error) {
+	j := &job[In, Out]{in: in, done: make(chan struct{}), abandoned: ctx.Done()}
+	b.mu.Lock()
+	if b.queue = append(b.queue, j); b.workers < batchWorkers {
+		b.workers++
+		go b.work(context.WithoutCancel(ctx))
+	}
+	b.mu.Unlock()
+	select {
+	case <-j.done:
+		return j.out, j.err
+	case <-ctx.Done():
+		return out, ctx.Err()
+	}
+}
+
+func (b *Batcher[In, Out]) work(ctx context.Context) {
+	for jobs := b.take(); len(jobs) > 0; jobs = b.take() {
+		err := b.attempt(ctx, jobs)
+		// Postgres refused, so nothing was committed, and one request may be to blame.
+		// After any other failure the commit may have gone through.
+		if refused := (*pgconn.PgError)(nil); errors.As(err, &refused) && (!IsUnavailable(err) || hasCode(err, "40")) && (len(jobs) > 1 || hasCode(err, "40")) {
+			for i := range jobs {
+				go b.finish(jobs[i:i+1], func() error { return b.attempt(ctx, jobs[i:i+1]) })
+			}
+		} else {
+			b.finish(jobs, func() error { return err })
+		}
+	}
+}
+
+func (b *Batcher[In, Out]) take() (jobs []*job[In, Out]) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for len(b.queue) > 0 && len(jobs) < MaxBatch {
+		j := b.queue[0]
+		b.queue[0], b.queue = nil, b.queue[1:]
+		select {
+		case <-j.abandoned:
+		default:
+			jobs = append(jobs, j)
+		}
+	}
+	if len(jobs) == 0 {
+		b.workers--
+	}
+	return jobs
+}
+
+func (b *Batcher[In, Out]) attempt(ctx context.Context, jobs []*job[In, Out]) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, batchTimeout)
+	defer cancel()
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("a batch panicked: %v", p)
+		}
+	}()
+	ins := make([]In, len(jobs))
+	for i, j := range jobs {
+		ins[i] = j.in
+	}
+	outs, err := b.run(ctx, ins)
+	for i := 0; err == nil && i < len(jobs); i++ {
+		jobs[i].out = outs[i]
+	}
+	return err
+}
+
+func (b *Batcher[In, Out]) finish(jobs []*job[In, Out], result func() error) {
+	err := result()
+	for _, j := range jobs {
+		j.err = err
+		close(j.done)
+	}
+}
+
+// NewLookup returns a Batcher of reads by key. Query returns what it finds, by
+// key; a key that is missing gives the zero value.
+func NewLookup[V any](query func(context.Context, []string) (map[string]V, error)) *Batcher[string, V] {
+	return NewBatcher(func(ctx context.Context, keys []string) ([]V, error) {
+		found, err := query(ctx, keys)
+		// A restart of Postgres leaves dead connections in the pool, and a read can be repeated.
+		for try := 0; try < DefaultConnections && isDeadConnection(err) && ctx.Err() == nil; try++ {
+			found, err = query(ctx, keys)
+		}
+		values := make([]V, len(keys))
+		for i, key := range keys {
+			values[i] = found[key]
+		}
+		return values, err
+	})
+}
+
+func isDeadConnection(err error) bool {
+	var connect *pgconn.ConnectError
+	return err != nil && IsUnavailable(err) && !errors.As(err, &connect)
+}

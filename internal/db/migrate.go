@@ -1,0 +1,107 @@
+package db
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+
+	"github.com/golang-migrate/migrate/v4"
+	"github.com/golang-migrate/migrate/v4/database"
+	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
+	"github.com/golang-migrate/migrate/v4/source/iofs"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+
+	"github.com/surety-dev/surety/migrations"
+)
+
+// migrationLock is the advisory lock under which one replica at a time migrates.
+const migrationLock = 0x5355524554590001
+
+func latestVersion() int {
+	names, _ := fs.Glob(migrations.Files, "*.up.sql") // The pattern is valid.
+	number, _, _ := strings.Cut(names[len(names)-1], "_")
+	version, _ := strconv.Atoi(number) // golang-migrate refuses any other name.
+	return version
+}
+
+func (d *DB) migrate(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, d.Config().ConnConfig)
+	if err != nil {
+		return fmt.Errorf("connecting to the database: %w", err)
+	}
+	defer conn.Close(context.WithoutCancel(ctx))
+	err = pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, int64(migrationLock)); err != nil {
+			return err
+		}
+		river, err := rivermigrate.New(riverpgxv5.New(d.Pool), nil)
+		if err != nil {
+			return err
+		}
+		if _, err := river.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+			return err
+		}
+		return d.migrateOwn(ctx)
+	})
+	if err != nil {
+		return fmt.Errorf("migrating the database: %w", err)
+	}
+	return nil
+}
+
+func (d *DB) migrateOwn(ctx context.Context) error {
+	if d.Ready(ctx) == nil {
+		return nil
+	}
+	source, err := iofs.New(migrations.Files, ".")
+	if err != nil {
+		return err
+	}
+	driver, err := migratepgx.WithInstance(stdlib.OpenDB(*d.Config().ConnConfig), &migratepgx.Config{})
+	if err != nil {
+		return err
+	}
+	m, err := migrate.NewWithInstance("iofs", source, "pgx5", driver)
+	if err != nil {
+		return err
+	}
+	defer m.Close()
+	version, dirty, err := m.Version()
+	if err == nil && int(version) > latestVersion() {
+		return fmt.Errorf("its schema is version %d, from a later release than this one (%d)", version, latestVersion())
+	}
+	if dirty {
+		// Each file is one transaction that ends by clearing this mark, so a crash
+		// that leaves the mark has left nothing else.
+		previous := int(version) - 1
+		if previous == 0 {
+			previous = database.NilVersion
+		}
+		if err := m.Force(previous); err != nil {
+			return err
+		}
+	}
+	if err := m.Up(); !errors.Is(err, migrate.ErrNoChange) {
+		return err
+	}
+	return nil
+}
+
+// Ready reports whether the database answers, and has this release's schema.
+func (d *DB) Ready(ctx context.Context) error {
+	var version int
+	var dirty bool
+	if err := d.QueryRow(ctx, `SELECT version, dirty FROM schema_migrations`).Scan(&version, &dirty); err != nil {
+		return err
+	}
+	if dirty || version != latestVersion() {
+		return fmt.Errorf("the schema is version %d, and this release needs %d", version, latestVersion())
+	}
+	return nil
+}

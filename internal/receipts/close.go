@@ -1,0 +1,235 @@
+package receipts
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/blob"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// closing is how a draft ends.
+type closing struct {
+	by protocol.Closing
+	// record is the native record that came with an issue, and content its bytes.
+	record  *evidence.Record
+	content []byte
+	// did and signature are the agent's own, on an issue.
+	did, signature string
+}
+
+var cleanStatus = map[protocol.Closing]protocol.Status{
+	protocol.ClosedByIssue: protocol.StatusIssued, protocol.ClosedByExpiry: protocol.StatusExpired,
+	protocol.ClosedByAgentCancel: protocol.StatusCancelled, protocol.ClosedByBuyerCancel: protocol.StatusCancelled,
+}
+
+// close judges a draft on all its evidence, signs the result and adds it to the
+// write. It returns the receipt, and the row as it will be.
+func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored, how closing) (*protocol.Receipt, *stored, error) {
+	receipt, err := r.decode()
+	if err != nil {
+		return nil, nil, err
+	}
+	list, err := records(ctx, q, &r)
+	if err != nil {
+		return nil, nil, err
+	}
+	// A clock that steps back must not date the close before the draft.
+	now := s.DB.Now()
+	if now.Before(receipt.DraftedAt) {
+		now = receipt.DraftedAt
+	}
+	if own := how.record; own != nil && !slices.ContainsFunc(list, func(h held) bool { return h.submitter == r.agent && h.Digest == own.Digest }) {
+		list = append(list, held{r.agent, own})
+		w.Add(insertEvidence, r.id, r.agent, own.Digest, own.Format, own.Bytes, now, []byte(nil), blob.Pack(how.content), int64(0))
+	}
+	if err := s.conclude(&receipt, &r, list, how, now); err != nil {
+		return nil, nil, err
+	}
+	sealed, err := protocol.Seal(s.Keys.Signer(), &receipt)
+	if err != nil {
+		return nil, nil, err
+	}
+	r.status, r.closed, r.disputableUntil = receipt.Status, sealed.JSON, new(now.Add(s.DisputeWindow))
+	if r.status == protocol.StatusCancelled {
+		r.disputableUntil = &now
+	}
+	violated, outcomes := columnsOf(&receipt)
+	w.Add(closeDraft, r.id, r.revision, string(r.status), now, r.closed, NeedsAttention(&receipt), *r.disputableUntil, strings.Join(violated, ","), strings.Join(outcomes, ","))
+	w.Signed("receipt", r.id, sealed.Digest)
+	return &receipt, &r, nil
+}
+
+// conclude turns a draft into its receipt, all but the signature.
+func (s *Service) conclude(receipt *protocol.Receipt, r *stored, list []held, how closing, now time.Time) error {
+	result := s.judge(r, receipt, list)
+	receipt.Signature, receipt.DraftDigest, receipt.ClosedAt, receipt.ClosedBy, receipt.Verifier = "", r.draftDigest, &now, how.by, new(s.Verifier())
+	receipt.Verdicts, receipt.Runtime, receipt.PreHoc = result.Verdicts, &result.Runtime, result.PreHoc
+	for _, h := range list {
+		receipt.Evidence = append(receipt.Evidence, r.describe(h))
+	}
+	receipt.PactViolation = slices.ContainsFunc(receipt.Verdicts, func(v protocol.Verdict) bool { return v.Outcome == protocol.Violated })
+	if receipt.Status = cleanStatus[how.by]; receipt.PactViolation {
+		receipt.Status = protocol.StatusPactViolation
+	}
+	if how.by == protocol.ClosedByIssue {
+		receipt.IssuedAt = &now
+	}
+	if how.signature != "" {
+		own := cmp.Or(receipt.AgentSignatures, &protocol.AgentSignatures{DID: how.did})
+		if receipt.AgentSignatures, own.Issue = own, how.signature; own.DID != how.did {
+			own.IssueDID = how.did
+		}
+	}
+	acceptance, err := r.accepted()
+	if acceptance != nil {
+		receipt.AcceptedAt = &acceptance.AcceptedAt
+	}
+	return err
+}
+
+// columnsOf returns a receipt's violated pacts and its distinct outcomes, which lists filter on.
+func columnsOf(r *protocol.Receipt) (violated, outcomes []string) {
+	for _, v := range r.Verdicts {
+		if v.Outcome == protocol.Violated {
+			violated = append(violated, v.Pact)
+		}
+		if !slices.Contains(outcomes, string(v.Outcome)) {
+			outcomes = append(outcomes, string(v.Outcome))
+		}
+	}
+	return violated, outcomes
+}
+
+// NeedsAttention reports whether a receipt is violated, unverifiable, expired or
+// not pre-hoc. A cancellation with no evidence at all is only a job that never ran.
+func NeedsAttention(r *protocol.Receipt) bool {
+	if r.Status == protocol.StatusCancelled && len(r.Evidence) == 0 {
+		return false
+	}
+	return r.PactViolation || r.Status == protocol.StatusExpired || (r.PreHoc != nil && !*r.PreHoc) ||
+		slices.ContainsFunc(r.Verdicts, func(v protocol.Verdict) bool { return v.Outcome == protocol.Unverifiable })
+}
+
+// Issue judges, signs and stores a receipt, all or nothing.
+func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req protocol.IssueRequest, bad protocol.FieldErrors) (protocol.RawJSON, error) {
+	r, err := s.visible(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Is(r.agent) {
+		return nil, fault.NotYours("only the agent issues a receipt")
+	}
+	if slices.ContainsFunc(bad, func(f protocol.FieldError) bool { return f.Pointer == "/pacts" }) {
+		return nil, fault.New(fault.Invalid, "pacts_are_pre_hoc", "pacts are signed into the draft, before the work, and cannot be given at issue").At("/pacts")
+	}
+	how := closing{by: protocol.ClosedByIssue, record: inline(req.Runtime, &bad), content: req.Runtime}
+	if err := cmp.Or(fault.Fields(fault.CodeInvalid, bad), s.open(r)); err != nil {
+		return nil, err
+	}
+	issue := func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
+		if err := s.issueStatement(w, c, r, req, &how); err != nil {
+			return nil, nil, err
+		}
+		return s.close(ctx, q, w, *r, how)
+	}
+	w := &db.Write{}
+	receipt, closed, err := issue(s.DB, w, r)
+	if err != nil {
+		return nil, err
+	}
+	view, err := closed.view("")
+	if err != nil {
+		return nil, err
+	}
+	if err := s.commit(ctx, w, receipt, view); !db.IsStale(err) {
+		return view, err
+	}
+	// The draft changed while it was being judged. Under its lock it cannot again.
+	view, err = s.closeLocked(ctx, id, issue)
+	return view, accounts.Replayed(err)
+}
+
+func (s *Service) issueStatement(w *db.Write, c accounts.Caller, r *stored, req protocol.IssueRequest, how *closing) error {
+	st, err := s.Accounts.Statement(w, c.Account, protocol.ActionIssue, req.AgentSignature)
+	if st == nil {
+		return err
+	}
+	if st.ReceiptID != r.id || st.DraftDigest != r.draftDigest {
+		return accounts.BadSignature("the statement must name this receipt, and its draft_digest %s", r.draftDigest)
+	}
+	if want := cmp.Or(how.record, &evidence.Record{}).Digest; st.RuntimeDigest != want {
+		return accounts.BadSignature("the statement's runtime_digest must be %q, that of the runtime member as it is sent", want)
+	}
+	how.did, how.signature = *c.DID, req.AgentSignature
+	return nil
+}
+
+type closer func(db.Querier, *db.Write, *stored) (*protocol.Receipt, *stored, error)
+
+func (s *Service) closeLocked(ctx context.Context, id string, closeIt closer) (protocol.RawJSON, error) {
+	var receipt *protocol.Receipt
+	view, err := db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.RawJSON, error) {
+		r, err := s.lockDraft(ctx, tx, id)
+		if err != nil {
+			return nil, err
+		}
+		if receipt, r, err = closeIt(tx, tx.Write, r); err != nil {
+			return nil, err
+		}
+		return r.view("")
+	})
+	if err == nil {
+		s.count(receipt)
+	}
+	return view, err
+}
+
+// Cancel ends a draft. The evidence already held is judged, so it buries nothing.
+func (s *Service) Cancel(ctx context.Context, c accounts.Caller, id string) (protocol.RawJSON, error) {
+	if r, err := s.visible(ctx, c, id); err != nil {
+		return nil, err
+	} else if !r.hasParty(c) {
+		return nil, fault.NotYours("only the agent and the buyer cancel a draft")
+	}
+	return s.closeLocked(ctx, id, func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
+		if c.Is(r.buyer) {
+			return s.close(ctx, q, w, *r, closing{by: protocol.ClosedByBuyerCancel})
+		}
+		if r.acceptance != nil {
+			return nil, nil, fault.New(fault.Forbidden, "already_accepted", "the buyer has accepted the draft, so only the buyer can cancel it")
+		}
+		return s.close(ctx, q, w, *r, closing{by: protocol.ClosedByAgentCancel})
+	})
+}
+
+// expire closes a draft whose time has passed, unless something else has closed it.
+func (s *Service) expire(ctx context.Context, id string) (r *stored, err error) {
+	var receipt *protocol.Receipt
+	err = s.DB.Do(ctx, func(tx db.Tx) (err error) {
+		receipt = nil
+		if r, err = lock(ctx, tx, id); err == nil && r.closed == nil {
+			receipt, r, err = s.close(ctx, tx, tx.Write, *r, closing{by: protocol.ClosedByExpiry})
+		}
+		return err
+	})
+	if err == nil && receipt != nil {
+		s.count(receipt)
+	}
+	return r, err
+}
+
+// ExpireDue closes every draft whose time has passed. One that fails holds up no other.
+func (s *Service) ExpireDue(ctx context.Context) error {
+	return s.DB.Each(ctx, `SELECT id FROM receipts WHERE status = 'draft' AND expires_at <= $1`, func(id string) error {
+		_, err := s.expire(ctx, id)
+		return err
+	})
+}

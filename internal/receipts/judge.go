@@ -1,0 +1,123 @@
+package receipts
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/blob"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// held is one record of a draft.
+type held struct {
+	submitter string
+	*evidence.Record
+}
+
+func (r *stored) describe(h held) protocol.Evidence {
+	e := protocol.Evidence{Digest: h.Digest, Format: h.Format, Bytes: h.Bytes, SubmittedBy: h.submitter, Level: protocol.Witnessed}
+	if h.submitter == r.agent {
+		e.Level = protocol.SelfReported
+	}
+	return e
+}
+
+func records(ctx context.Context, q db.Querier, r *stored) ([]held, error) {
+	if r.revision == 0 || (r.revision == 1 && r.acceptedLater()) {
+		return nil, nil
+	}
+	return db.Collect(ctx, q, func(row pgx.CollectableRow) (h held, err error) {
+		var data []byte
+		if err = row.Scan(&h.submitter, &data); err != nil {
+			return h, err
+		}
+		if data, err = blob.Unpack(data); err != nil {
+			return h, err
+		}
+		h.Record, err = evidence.DecodeRecord(data)
+		return h, err
+	}, `SELECT submitter, record FROM evidence WHERE receipt_id = $1 AND record IS NOT NULL ORDER BY added_at, submitter, digest`, r.id)
+}
+
+// acceptedLater reports whether acceptance raised the revision, as one by policy does not.
+func (r *stored) acceptedLater() bool {
+	a, _ := r.accepted() // One that cannot be read fails the view.
+	return a != nil && !a.Auto
+}
+
+func (s *Service) judge(r *stored, draft *protocol.Receipt, list []held) pacts.Result {
+	in := pacts.Input{Pacts: draft.Pacts, Prices: s.Prices, DraftedAt: draft.DraftedAt}
+	// The order is fixed by the draft, not by who uploaded first.
+	for _, submitter := range slices.Concat([]string{r.agent}, draft.Witnesses, []string{r.buyer}) {
+		sub := pacts.Submission{Role: pacts.RoleWitness}
+		if submitter == r.agent {
+			sub.Role = pacts.RoleAgent
+		} else if submitter == r.buyer {
+			sub.Role = pacts.RoleBuyer
+		}
+		for _, h := range list {
+			if h.submitter == submitter {
+				sub.Records = append(sub.Records, h.Record)
+			}
+		}
+		in.Submissions = append(in.Submissions, sub)
+	}
+	return pacts.Verify(in)
+}
+
+// Check returns the verdicts on the evidence so far, and stores nothing.
+func (s *Service) Check(ctx context.Context, c accounts.Caller, id string) (protocol.Check, error) {
+	r, err := s.visible(ctx, c, id)
+	if err != nil {
+		return protocol.Check{}, err
+	}
+	receipt, err := r.decode()
+	if err != nil {
+		return protocol.Check{}, err
+	}
+	if r.closed != nil {
+		return protocol.Check{Verdicts: receipt.Verdicts, Runtime: *receipt.Runtime}, nil
+	}
+	list, err := records(ctx, s.DB, r)
+	return s.judge(r, &receipt, list).Check, err
+}
+
+// CheckOnce judges a native record against pacts, with no receipt.
+func (s *Service) CheckOnce(req protocol.CheckRequest, bad protocol.FieldErrors) (protocol.Check, error) {
+	in := pacts.Input{Prices: s.Prices, Now: s.DB.Now()}
+	var err error
+	var badPacts protocol.FieldErrors
+	if in.Pacts, err = pacts.Parse(req.Pacts); errors.As(err, &badPacts) {
+		bad = append(bad, badPacts.Under("/pacts")...)
+	}
+	if record := inline(req.Runtime, &bad); record != nil {
+		in.Submissions = []pacts.Submission{{Role: pacts.RoleAgent, Records: []*evidence.Record{record}}}
+	}
+	if bad != nil {
+		return protocol.Check{}, fault.Fields(fault.CodeInvalid, bad)
+	}
+	return pacts.Verify(in).Check, nil
+}
+
+// inline reads a request's "runtime", and returns nil if it is absent or bad.
+func inline(runtime protocol.RawJSON, bad *protocol.FieldErrors) *evidence.Record {
+	if len(runtime) == 0 || jsontext.Value(runtime).Kind() == 'n' {
+		return nil
+	}
+	record, err := evidence.ReadNative(runtime)
+	if refusal := (*evidence.Error)(nil); errors.As(err, &refusal) && refusal.Fields != nil {
+		*bad = append(*bad, refusal.Fields.Under("/runtime")...)
+	} else if err != nil {
+		bad.Add("/runtime", err.Error())
+	}
+	return record
+}

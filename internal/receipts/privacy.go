@@ -1,0 +1,129 @@
+package receipts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/blob"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Evidence lists the records of a receipt, newest first.
+func (s *Service) Evidence(ctx context.Context, c accounts.Caller, id string, p db.Paging) (protocol.Page[protocol.StoredEvidence], error) {
+	r, err := s.visible(ctx, c, id)
+	if err != nil {
+		return protocol.Page[protocol.StoredEvidence]{}, err
+	}
+	after := p.AfterOr(s.DB.Now())
+	list, err := db.Collect(ctx, s.DB, func(row pgx.CollectableRow) (e protocol.StoredEvidence, err error) {
+		h := held{Record: &evidence.Record{}}
+		err = row.Scan(&h.submitter, &h.Digest, &h.Format, &h.Bytes, &e.AddedAt, &e.ErasedAt)
+		return protocol.StoredEvidence{Evidence: r.describe(h), AddedAt: e.AddedAt.UTC(), ErasedAt: db.UTC(e.ErasedAt)}, err
+	}, `SELECT submitter, digest, format, bytes, added_at, erased_at FROM evidence WHERE receipt_id = $1 AND (added_at, submitter || digest) < ($2, $3)
+	    ORDER BY added_at DESC, submitter || digest DESC LIMIT $4`, id, after.At, after.ID, p.Limit+1)
+	return db.PageOf(list, p, func(e protocol.StoredEvidence) (protocol.StoredEvidence, db.Cursor) {
+		return e, db.Cursor{At: e.AddedAt, ID: e.SubmittedBy + e.Digest}
+	}), err
+}
+
+// Download returns a record's content, byte for byte, to a party.
+func (s *Service) Download(ctx context.Context, c accounts.Caller, id, digest string) (io.ReadCloser, error) {
+	r, err := s.visible(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if !r.hasParty(c) {
+		return nil, fault.NotYours("only the agent and the buyer read a receipt's evidence")
+	}
+	return s.Content(ctx, id, digest)
+}
+
+// Content returns a record's content. The caller has decided who may read it.
+func (s *Service) Content(ctx context.Context, id, digest string) (io.ReadCloser, error) {
+	var submitter string
+	var head []byte
+	var chunks int64
+	err := s.DB.QueryRow(ctx, `SELECT submitter, head, chunks FROM evidence WHERE receipt_id = $1 AND digest = $2 ORDER BY head IS NULL LIMIT 1`, id, digest).Scan(&submitter, &head, &chunks)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, fault.Missing("record")
+	case err != nil:
+		return nil, err
+	case head == nil:
+		return nil, fault.New(fault.Gone, "evidence_erased", "the record has been erased; its digest and the verdicts stay")
+	}
+	return blob.Open(head, chunks, func(n int64) (chunk []byte, err error) {
+		err = s.DB.QueryRow(ctx, `SELECT data FROM evidence_chunks WHERE (receipt_id, submitter, digest, n) = ($1, $2, $3, $4)`, id, submitter, digest, n).Scan(&chunk)
+		return chunk, err
+	})
+}
+
+// Erase erases all of a receipt's evidence at a party's or the admin's request,
+// once no dispute can need it.
+func (s *Service) Erase(ctx context.Context, c accounts.Caller, id string) error {
+	if r, err := s.visible(ctx, c, id); err != nil {
+		return err
+	} else if !r.hasParty(c) && !c.Admin {
+		return fault.NotYours("only the parties and the admin erase evidence")
+	}
+	return s.DB.Do(ctx, func(tx db.Tx) error {
+		r, err := lock(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if why := r.needsEvidence(tx.Now, c.Is(r.agent)); why != "" {
+			return fault.New(fault.Conflict, "evidence_needed", "the evidence cannot be erased yet: %s", why)
+		}
+		return erase(ctx, tx, id)
+	})
+}
+
+// needsEvidence says why the evidence must be kept, or is "". With no buyer only
+// the agent could dispute, and by asking it gives that up.
+func (r *stored) needsEvidence(now time.Time, agentAsks bool) string {
+	switch {
+	case r.closed == nil:
+		return "the receipt is still a draft"
+	case r.liveDisputes > 0:
+		return "a dispute about it is not final"
+	case now.Before(*r.disputableUntil) && (r.buyer != "" || !agentAsks):
+		return "the receipt can be disputed until " + r.disputableUntil.UTC().Format(time.RFC3339)
+	}
+	return ""
+}
+
+func erase(ctx context.Context, tx db.Tx, id string) error {
+	_, err := tx.Exec(ctx, `
+		WITH chunks AS (DELETE FROM evidence_chunks WHERE receipt_id = $1)
+		UPDATE evidence SET head = NULL, record = NULL, chunks = 0, erased_at = $2 WHERE receipt_id = $1 AND erased_at IS NULL`, id, tx.Now)
+	return err
+}
+
+// EraseOld erases the evidence that has outlived the retention period.
+func (s *Service) EraseOld(ctx context.Context) error {
+	if s.Retention == 0 {
+		return nil
+	}
+	cutoff := fmt.Sprintf(`$1::timestamptz - interval '%d microseconds'`, s.Retention.Microseconds())
+	return s.DB.Each(ctx, `
+		SELECT id FROM evidence JOIN receipts ON id = receipt_id
+		WHERE erased_at IS NULL AND added_at <= `+cutoff+` AND changed_at <= `+cutoff+` AND disputable_until <= $1 AND live_disputes = 0`,
+		func(id string) error {
+			return s.DB.Do(ctx, func(tx db.Tx) error {
+				r, err := lock(ctx, tx, id)
+				if err != nil || r.needsEvidence(tx.Now, false) != "" {
+					return err
+				}
+				return erase(ctx, tx, id)
+			})
+		})
+}

@@ -1,0 +1,84 @@
+// Package receipts is the life of a receipt: draft, accept, evidence, and its end
+// by issue, cancellation or expiry.
+//
+// Every change to a draft raises its revision, and closing names the revision
+// that it judged. So of any race one order wins, and a closed receipt has judged
+// every record that was acknowledged.
+package receipts
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/internal/pricing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Config is what receipts depend on, and what an operator decides about them.
+type Config struct {
+	DB       *db.DB
+	Keys     *keys.Ring
+	Accounts *accounts.Service
+	Prices   *pricing.Table
+	Metrics  prometheus.Registerer
+	// SpoolDir holds large uploads until they are stored.
+	SpoolDir string
+	// DisputeWindow is how long after it closes a receipt can be disputed.
+	DisputeWindow time.Duration
+	// Retention is how long after a receipt closes its evidence is kept, if no
+	// dispute can need it. Zero keeps it for good.
+	Retention time.Duration
+}
+
+// Service is the receipts of one installation.
+type Service struct {
+	Config
+	byID             *db.Batcher[string, *stored]
+	statuses, judged *prometheus.CounterVec
+}
+
+// New returns the receipts in a database.
+func New(config Config) *Service {
+	metrics := promauto.With(config.Metrics)
+	s := &Service{
+		Config:   config,
+		statuses: metrics.NewCounterVec(prometheus.CounterOpts{Name: "surety_receipts_total", Help: "Receipts that reached each status."}, []string{"status"}),
+		judged:   metrics.NewCounterVec(prometheus.CounterOpts{Name: "surety_verdicts_total", Help: "Verdicts on closed receipts."}, []string{"pact", "outcome"}),
+	}
+	s.byID = db.NewLookup(s.loadAll)
+	// A series that starts at 0 lets a rate see the first violation.
+	for _, status := range Statuses {
+		s.statuses.WithLabelValues(status)
+	}
+	for _, pact := range pacts.Names() {
+		for _, outcome := range Outcomes {
+			s.judged.WithLabelValues(pact, outcome)
+		}
+	}
+	return s
+}
+
+// The values that lists filter on.
+var (
+	Statuses = []string{"draft", "issued", "pact_violation", "cancelled", "expired"}
+	Outcomes = []string{"held", "violated", "unverifiable", "needs_jury"}
+)
+
+// Verifier names the rules and prices that receipts are judged by.
+func (s *Service) Verifier() protocol.Verifier {
+	return protocol.Verifier{Version: pacts.Version, Prices: s.Prices.ID()}
+}
+
+// count notes a change of status that has been committed.
+func (s *Service) count(r *protocol.Receipt) {
+	s.statuses.WithLabelValues(string(r.Status)).Inc()
+	for _, v := range r.Verdicts {
+		s.judged.WithLabelValues(v.Pact, string(v.Outcome)).Inc()
+	}
+}

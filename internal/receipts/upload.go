@@ -1,0 +1,104 @@
+package receipts
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/blob"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// MayAdd returns the error that AddEvidence would give before it reads anything.
+func (s *Service) MayAdd(ctx context.Context, c accounts.Caller, id string) error {
+	_, _, err := s.uploadTo(ctx, c, id)
+	return err
+}
+
+func (s *Service) uploadTo(ctx context.Context, c accounts.Caller, id string) (r *stored, submitter string, err error) {
+	if r, err = s.load(ctx, id); err != nil {
+		return nil, "", err
+	}
+	if submitter, err = r.submitter(c); err != nil {
+		return nil, "", err
+	}
+	return r, submitter, s.open(r)
+}
+
+// AddEvidence adds a runtime record to a draft. The record is read as it arrives,
+// outside any transaction; a refusal leaves the draft as it was.
+func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string, body io.Reader) (protocol.Upload, error) {
+	r, submitter, err := s.uploadTo(ctx, c, id)
+	if err != nil {
+		return protocol.Upload{}, err
+	}
+	spool := blob.NewSpool(s.SpoolDir)
+	defer spool.Discard()
+	record, err := evidence.Read(io.TeeReader(body, spool))
+	if err != nil {
+		return protocol.Upload{}, refuse(err)
+	}
+	parsed, err := record.Encode()
+	if err := errors.Join(err, spool.Close()); err != nil {
+		return protocol.Upload{}, err
+	}
+	alone := pacts.Input{Prices: s.Prices, Now: r.changedAt, Submissions: []pacts.Submission{{Role: pacts.RoleAgent, Records: []*evidence.Record{record}}}}
+	upload := protocol.Upload{Evidence: r.describe(held{submitter, record}), Runtime: pacts.Verify(alone).Runtime}
+	parsed = blob.Pack(parsed)
+	return db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.Upload, error) {
+		if _, err := s.lockDraft(ctx, tx, id); err != nil {
+			return upload, err
+		}
+		if repeat, err := withinQuota(ctx, tx, id, upload.Evidence); repeat || err != nil {
+			return upload, err
+		}
+		tx.Add(insertEvidence, id, submitter, record.Digest, record.Format, record.Bytes, s.DB.Now(), parsed, spool.Head(), spool.Chunks())
+		if err := storeChunks(ctx, tx, id, upload.Evidence, spool); err != nil {
+			return upload, err
+		}
+		_, err := tx.Exec(ctx, `UPDATE receipts SET revision = revision + 1 WHERE id = $1`, id)
+		return upload, err
+	})
+}
+
+// refuse words the failure to read a record.
+func refuse(err error) error {
+	var refusal *evidence.Error
+	if !errors.As(err, &refusal) {
+		return err
+	}
+	kind := fault.Invalid
+	if refusal.Code == evidence.CodeTooLarge {
+		kind = fault.TooLarge
+	}
+	return &fault.Error{Kind: kind, Code: refusal.Code, Detail: refusal.Error(), Fields: refusal.Fields}
+}
+
+func withinQuota(ctx context.Context, tx db.Tx, id string, e protocol.Evidence) (repeat bool, err error) {
+	var uploads, bytes int64
+	err = tx.QueryRow(ctx, `SELECT count(*), coalesce(sum(bytes), 0), coalesce(bool_or(digest = $3), false) FROM evidence WHERE receipt_id = $1 AND submitter = $2`,
+		id, e.SubmittedBy, e.Digest).Scan(&uploads, &bytes, &repeat)
+	if err == nil && !repeat && (uploads >= protocol.MaxSubmitterUploads || bytes+e.Bytes > protocol.MaxSubmitterBytes) {
+		err = fault.New(fault.TooLarge, "evidence_quota", "one submitter adds at most %d records and %d GiB to a receipt", protocol.MaxSubmitterUploads, protocol.MaxSubmitterBytes>>30)
+	}
+	return repeat, err
+}
+
+// storeChunks stores what a spool holds past its head.
+func storeChunks(ctx context.Context, tx db.Tx, id string, e protocol.Evidence, spool *blob.Spool) error {
+	for n := int64(1); n <= spool.Chunks(); n++ {
+		chunk, err := spool.Chunk(n)
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `INSERT INTO evidence_chunks VALUES ($1, $2, $3, $4, $5)`, id, e.SubmittedBy, e.Digest, n, chunk); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,128 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/surety-dev/surety/internal/pricing"
+)
+
+// Storage says where a server keeps its keys and its data.
+type Storage struct {
+	DataDir        string `env:"SURETY_DATA_DIR"                  help:"Folder for the signing key and the embedded Postgres (default: ${data_dir})." placeholder:"DIR"`
+	DatabaseURL    string `env:"SURETY_DATABASE_URL,DATABASE_URL" help:"Postgres to use (default: run an embedded one)."                              placeholder:"URL"`
+	SigningKeyFile string `env:"SURETY_SIGNING_KEY_FILE"          help:"Signing key, one for all replicas (default: signing-key.pem in the data folder)." placeholder:"FILE"`
+}
+
+// Config is a server's flags.
+type Config struct {
+	Listen        string `default:"127.0.0.1:8080" env:"SURETY_LISTEN" help:"Address to serve on."`
+	MetricsListen string `env:"SURETY_METRICS_LISTEN" help:"Serve /metrics on this address instead." placeholder:"ADDRESS"`
+	Storage       `embed:""`
+	AdminKey      string `env:"SURETY_ADMIN_KEY"   help:"The admin's key (default: made at the first start, and printed once)." placeholder:"KEY"`
+	OpenSignup    bool   `env:"SURETY_OPEN_SIGNUP" help:"Let anyone create an account."`
+	Prices        `embed:""`
+
+	DisputeWindow     Period `default:"30d" env:"SURETY_DISPUTE_WINDOW"     help:"How long after it closes a receipt can be disputed."`
+	EvidenceRetention Period `default:"90d" env:"SURETY_EVIDENCE_RETENTION" help:"How long after a receipt closes its evidence is kept; 0 is for good."`
+
+	LogLevel              slog.Level `default:"info" env:"SURETY_LOG_LEVEL" help:"debug, info, warn or error."`
+	ReplaceLostSigningKey bool       `help:"Start with a new signing key although the database holds receipts. Old ones still verify."`
+
+	// Clock replaces time.Now in tests.
+	Clock func() time.Time `kong:"-"`
+}
+
+// Prices is the flag that overrides list prices.
+type Prices struct {
+	PricesFile string `env:"SURETY_PRICES" help:"JSON file that adds or overrides prices." name:"prices" placeholder:"FILE"`
+}
+
+// Table returns the built-in prices, with the file's laid over them.
+func (p Prices) Table() (*pricing.Table, error) {
+	if p.PricesFile == "" {
+		return pricing.Embedded(), nil
+	}
+	file, err := os.ReadFile(p.PricesFile)
+	if err != nil {
+		return nil, err
+	}
+	table, err := pricing.Embedded().With(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", p.PricesFile, err)
+	}
+	return table, nil
+}
+
+// Period is a duration that may also be written in days, as "30d".
+type Period time.Duration
+
+// UnmarshalText reads "30d", "12h" or "0".
+func (p *Period) UnmarshalText(text []byte) error {
+	d, err := time.ParseDuration(string(text))
+	if days, ok := strings.CutSuffix(string(text), "d"); ok {
+		var n uint64
+		n, err = strconv.ParseUint(days, 10, 16)
+		d = time.Duration(n) * 24 * time.Hour //nolint:gosec // It has at most 16 bits.
+	}
+	if err != nil || d < 0 {
+		return errors.New("a period is such as 30d, 12h or 90s")
+	}
+	*p = Period(d)
+	return nil
+}
+
+// FlagOptions returns what a kong parser of Config needs. It unsets the empty
+// variables of the environment, which count as absent.
+func FlagOptions() []kong.Option {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && (strings.HasPrefix(name, "SURETY_") || name == "DATABASE_URL") {
+			_ = os.Unsetenv(name) // The name came from the environment, so it is valid.
+		}
+	}
+	return []kong.Option{kong.Vars{"data_dir": defaultDataDir()}}
+}
+
+// Defaults returns the configuration of a server with no flags and no environment.
+func Defaults() Config {
+	var config Config
+	parser := kong.Must(&config, kong.Vars{"data_dir": ""}, kong.PostBuild(func(k *kong.Kong) error {
+		for _, flag := range k.Model.Flags {
+			flag.Envs, flag.Tag.Envs = nil, nil
+		}
+		return nil
+	}))
+	if _, err := parser.Parse(nil); err != nil {
+		panic(err)
+	}
+	return config
+}
+
+func defaultDataDir() string {
+	home, _ := os.UserHomeDir() // With no home, the folder is under the current one.
+	switch {
+	case os.Geteuid() == 0:
+		return "/var/lib/surety"
+	case runtime.GOOS == "darwin":
+		return filepath.Join(home, "Library", "Application Support", "surety")
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "surety")
+}
+
+// Dir returns the data folder.
+func (s Storage) Dir() string { return cmp.Or(s.DataDir, defaultDataDir()) }
+
+// KeyFile returns the path of the signing key.
+func (s Storage) KeyFile() string {
+	return cmp.Or(s.SigningKeyFile, filepath.Join(s.Dir(), "signing-key.pem"))
+}

@@ -1,0 +1,155 @@
+// Package server wires the features together, and starts and stops them.
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/db/embedded"
+	"github.com/surety-dev/surety/internal/jobs"
+	"github.com/surety-dev/surety/internal/keys"
+)
+
+// Limits on connections.
+const (
+	// HeaderTimeout bounds the wait for a request's headers.
+	HeaderTimeout = 10 * time.Second
+	// IdleTimeout bounds the life of a connection between requests.
+	IdleTimeout = 2 * time.Minute
+	// MaxHeaderBytes bounds a request's line and headers.
+	MaxHeaderBytes = 64 << 10
+	// DrainTimeout bounds the wait for requests under way when the server stops.
+	DrainTimeout = 20 * time.Second
+)
+
+// Server is a running Surety.
+type Server struct {
+	// URL is where it listens.
+	URL string
+	// DatabaseURL is its database, embedded or not.
+	DatabaseURL string
+	// NewAdminKey is set at the one start that made the key.
+	NewAdminKey string
+	Handler     http.Handler
+
+	keys   *keys.Ring
+	sweeps []jobs.Sweep
+	logger *slog.Logger
+	// closers undo the start, last first.
+	closers []func(context.Context) error
+	failed  chan error
+}
+
+// Start starts a server, and returns once it answers.
+func Start(ctx context.Context, config Config, logger *slog.Logger) (*Server, error) {
+	s := &Server{logger: logger, DatabaseURL: config.DatabaseURL, failed: make(chan error, 2)}
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
+	if err := s.start(ctx, config); err != nil {
+		return nil, errors.Join(err, s.Close(ctx))
+	}
+	return s, nil
+}
+
+func (s *Server) start(ctx context.Context, config Config) error {
+	if s.DatabaseURL == "" {
+		postgres, err := embedded.Start(ctx, config.Dir(), s.logger)
+		if err != nil {
+			return err
+		}
+		s.DatabaseURL = postgres.URL()
+		s.onClose(postgres.Stop)
+	}
+	// The port is taken before the admin's key is made, which is shown only once.
+	listener, err := s.listen(ctx, config.Listen)
+	if err != nil {
+		return err
+	}
+	d, err := db.Open(ctx, s.DatabaseURL, config.Clock)
+	if err != nil {
+		return err
+	}
+	s.onClose(d.Close)
+	registry := prometheus.NewRegistry()
+	page := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
+	if config.MetricsListen != "" {
+		own, err := s.listen(ctx, config.MetricsListen)
+		if err != nil {
+			return err
+		}
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", page)
+		s.serve(own, mux)
+		page = nil
+	}
+	if err := s.wire(ctx, config, d, registry, page); err != nil {
+		return err
+	}
+	s.URL = "http://" + listener.Addr().String()
+	s.serve(listener, s.Handler)
+	return nil
+}
+
+func (s *Server) onClose(fn func()) {
+	s.closers = append(s.closers, func(context.Context) error { fn(); return nil })
+}
+
+func (s *Server) listen(ctx context.Context, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("cannot serve on %s: %w", address, err)
+	}
+	s.onClose(func() { _ = listener.Close() }) // Shutdown has closed it, unless the start failed.
+	return listener, nil
+}
+
+func (s *Server) serve(listener net.Listener, handler http.Handler) {
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: HeaderTimeout, IdleTimeout: IdleTimeout, MaxHeaderBytes: MaxHeaderBytes,
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+	}
+	s.closers = append(s.closers, func(ctx context.Context) error {
+		if server.Shutdown(ctx) != nil {
+			s.logger.WarnContext(ctx, "requests were still under way, and were cut off")
+		}
+		return server.Close()
+	})
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			s.failed <- err
+		}
+	}()
+}
+
+// Sweep does at once all the background work that has fallen due.
+func (s *Server) Sweep(ctx context.Context) (err error) {
+	for _, sweep := range s.sweeps {
+		err = errors.Join(err, sweep.Run(ctx))
+	}
+	return err
+}
+
+// ReloadKeys reads the signing key file again.
+func (s *Server) ReloadKeys(ctx context.Context) error { return s.keys.Reload(ctx) }
+
+// Close lets the requests under way finish, and then stops everything.
+func (s *Server) Close(ctx context.Context) (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), DrainTimeout)
+		err = errors.Join(err, closer(ctx))
+		cancel()
+	}
+	s.closers = nil
+	return err
+}

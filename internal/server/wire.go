@@ -1,0 +1,73 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/api"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/jobs"
+	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/telemetry"
+)
+
+// wire makes the features, each from those below it.
+func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *prometheus.Registry, metricsPage http.Handler) error {
+	prices, err := config.Table()
+	if err != nil {
+		return err
+	}
+	if s.keys, err = keys.Open(ctx, d, config.KeyFile(), config.ReplaceLostSigningKey); err != nil {
+		return err
+	}
+	registerProcessMetrics(registry, d)
+	c := api.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, MetricsPage: metricsPage}
+	c.Accounts = accounts.New(d, accounts.Config{ServiceID: s.keys.Service, OpenSignup: config.OpenSignup})
+	c.Receipts = receipts.New(receipts.Config{
+		DB: d, Keys: s.keys, Accounts: c.Accounts, Prices: prices, Metrics: registry, SpoolDir: spoolDir(config.Dir()),
+		DisputeWindow: time.Duration(config.DisputeWindow), Retention: time.Duration(config.EvidenceRetention),
+	})
+	c.Telemetry = &telemetry.Service{DB: d, Receipts: c.Receipts}
+	s.Handler = api.New(c)
+
+	s.sweeps = []jobs.Sweep{
+		{Name: "expire drafts", Every: time.Second, Run: c.Receipts.ExpireDue},
+		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},
+		{Name: "forget answers", Every: 10 * time.Minute, Run: d.ForgetAnswers},
+		{Name: "forget parked spans", Every: 10 * time.Minute, Run: c.Telemetry.Forget},
+	}
+	runner, err := jobs.Start(ctx, d, slog.New(atLeast{slog.LevelWarn, s.logger.Handler()}), s.sweeps)
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, runner.Stop)
+	s.NewAdminKey, err = c.Accounts.SetAdminKey(ctx, config.AdminKey)
+	return err
+}
+
+// spoolDir prefers the data folder, since the temporary one is often in memory.
+func spoolDir(dataDir string) string {
+	probe, err := os.CreateTemp(dataDir, "upload-*")
+	if err != nil {
+		return os.TempDir()
+	}
+	_, _ = probe.Close(), os.Remove(probe.Name()) // An empty file that stays does no harm.
+	return dataDir
+}
+
+// atLeast keeps a library's routine messages out of the log.
+type atLeast struct {
+	level slog.Level
+	slog.Handler
+}
+
+func (a atLeast) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= a.level && a.Handler.Enabled(ctx, level)
+}
