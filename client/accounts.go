@@ -1,0 +1,116 @@
+package client
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+const accounts = "/v1/accounts"
+
+// Service describes the installation.
+func (c *Client) Service(ctx context.Context) (protocol.Service, error) {
+	return get[protocol.Service](ctx, c, "/v1/service")
+}
+
+// JWKS returns the service's public keys, for protocol.Verify.
+func (c *Client) JWKS(ctx context.Context) (protocol.JWKS, error) {
+	return get[protocol.JWKS](ctx, c, "/.well-known/jwks.json")
+}
+
+// Me says whom the client's key speaks for.
+func (c *Client) Me(ctx context.Context) (protocol.Identity, error) {
+	return get[protocol.Identity](ctx, c, "/v1/me")
+}
+
+// CreateAccount makes an account. The answer holds its API key, which is shown once.
+func (c *Client) CreateAccount(ctx context.Context, req protocol.AccountRequest) (protocol.Account, error) {
+	return post[protocol.Account](ctx, c, accounts, req)
+}
+
+// Account returns an account.
+func (c *Client) Account(ctx context.Context, handle string) (protocol.Account, error) {
+	return get[protocol.Account](ctx, c, at(accounts, handle))
+}
+
+// Accounts lists the accounts.
+func (c *Client) Accounts(ctx context.Context, p Paging) (protocol.Page[protocol.Account], error) {
+	return get[protocol.Page[protocol.Account]](ctx, c, accounts+p.query())
+}
+
+// SetRoles replaces an account's roles.
+func (c *Client) SetRoles(ctx context.Context, handle string, roles ...protocol.Role) (protocol.Account, error) {
+	return submit[protocol.Account](ctx, c, http.MethodPut, at(accounts, handle, "roles"), protocol.RolesRequest{Roles: roles})
+}
+
+// SetDID registers an account's own key. To replace one, give the old key with WithAgentKey.
+func (c *Client) SetDID(ctx context.Context, handle, did string) (protocol.Account, error) {
+	signature, err := c.sign(ctx, protocol.Statement{Action: protocol.ActionReplaceDID, DID: did})
+	if err != nil {
+		return protocol.Account{}, err
+	}
+	return submit[protocol.Account](ctx, c, http.MethodPut, at(accounts, handle, "did"), protocol.DIDRequest{DID: did, AgentSignature: signature})
+}
+
+// sign completes and signs a statement. With no agent key it returns "".
+func (c *Client) sign(ctx context.Context, s protocol.Statement) (string, error) {
+	if c.agentKey == nil {
+		return "", nil
+	}
+	known := c.statement.Load()
+	if known == nil {
+		me, err := c.Me(ctx)
+		if err != nil {
+			return "", err
+		}
+		if me.Account == nil {
+			return "", errors.New("the admin has no key of its own to sign with")
+		}
+		service, err := c.Service(ctx)
+		if err != nil {
+			return "", err
+		}
+		known = &protocol.Statement{Agent: me.Account.Handle, Service: service.ID}
+		c.statement.Store(known)
+	}
+	s.Agent, s.Service, s.Nonce = known.Agent, known.Service, rand.Text()
+	return s.Sign(c.agentKey)
+}
+
+// AddKey gives an account another API key, which is shown once.
+func (c *Client) AddKey(ctx context.Context, handle string, req protocol.KeyRequest) (protocol.Key, error) {
+	return post[protocol.Key](ctx, c, at(accounts, handle, "keys"), req)
+}
+
+// Keys lists an account's API keys.
+func (c *Client) Keys(ctx context.Context, handle string, p Paging) (protocol.Page[protocol.Key], error) {
+	return get[protocol.Page[protocol.Key]](ctx, c, at(accounts, handle, "keys")+p.query())
+}
+
+// RevokeKey ends an API key.
+func (c *Client) RevokeKey(ctx context.Context, handle, id string) (protocol.Key, error) {
+	return act[protocol.Key](ctx, c, at(accounts, handle, "keys", id, "revoke"))
+}
+
+// MakeKeyReadOnly takes away an API key's right to change anything.
+func (c *Client) MakeKeyReadOnly(ctx context.Context, handle, id string) (protocol.Key, error) {
+	return act[protocol.Key](ctx, c, at(accounts, handle, "keys", id, "read-only"))
+}
+
+// SetPolicy publishes a buyer's standing policy.
+func (c *Client) SetPolicy(ctx context.Context, handle string, req protocol.PolicyRequest) (protocol.Policy, error) {
+	return submit[protocol.Policy](ctx, c, http.MethodPut, at(accounts, handle, "policy"), req)
+}
+
+// Policy returns a buyer's standing policy.
+func (c *Client) Policy(ctx context.Context, handle string) (protocol.Policy, error) {
+	return get[protocol.Policy](ctx, c, at(accounts, handle, "policy"))
+}
+
+// DeletePolicy withdraws a buyer's standing policy.
+func (c *Client) DeletePolicy(ctx context.Context, handle string) error {
+	return c.remove(ctx, at(accounts, handle, "policy"))
+}

@@ -1,0 +1,147 @@
+// Package cli is the surety command. Each command, or family of them, has a file.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/alecthomas/kong"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/posener/complete"
+	"github.com/willabides/kongplete"
+
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/internal/server"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type commands struct {
+	Check   checkCmd   `cmd:"" group:"With no server" help:"Judge runtime records against pacts."`
+	Suggest suggestCmd `cmd:"" group:"With no server" help:"Propose pacts from past runs."`
+	Pacts   pactsCmd   `cmd:"" group:"With no server" help:"List every pact, with an example."`
+
+	Draft    draftCmd    `cmd:"" group:"Receipts" help:"Sign pacts into a draft, before the work."`
+	Accept   acceptCmd   `cmd:"" group:"Receipts" help:"Countersign a draft, as its buyer."`
+	Evidence evidenceCmd `cmd:"" group:"Receipts" help:"Add, list, download and erase runtime records."`
+	Issue    issueCmd    `cmd:"" group:"Receipts" help:"Judge a draft, and sign its receipt."`
+	Cancel   cancelCmd   `cmd:"" group:"Receipts" help:"End a draft. The evidence held is judged."`
+	List     listCmd     `cmd:"" group:"Receipts" help:"List receipts."`
+	Show     showCmd     `cmd:"" group:"Receipts" help:"Show a receipt, and check its signature."`
+
+	Accounts accountsCmd `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
+	Keys     keysCmd     `cmd:""            group:"Accounts" help:"Manage API keys."`
+	Policy   policyCmd   `cmd:""            group:"Accounts" help:"Manage a buyer's standing policy."`
+
+	Serve     serveCmd     `cmd:"" group:"Running a server" help:"Run the server."`
+	Demo      demoCmd      `cmd:"" group:"Running a server" help:"Walk through Surety on a throwaway server."`
+	RotateKey rotateKeyCmd `cmd:"" group:"Running a server" help:"Put a new signing key at the head of the key file."`
+
+	Completion completionCmd `cmd:"" help:"Print the line that sets up shell completion."`
+	Version    versionCmd    `cmd:"" help:"Print the version."`
+}
+
+// The exit statuses.
+const (
+	exitFailed       = 1
+	exitViolated     = 1
+	exitBadInput     = 2
+	exitUnverifiable = 3
+)
+
+// exit ends a command with a status, and an error to print if it has one.
+type exit struct {
+	status int
+	err    error
+}
+
+func (e exit) Error() string { return fmt.Sprint(e.err) }
+
+func badInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return exit{exitBadInput, err}
+}
+
+// env is a command's surroundings.
+type env struct {
+	ctx         context.Context //nolint:containedctx // It lives as long as the command does.
+	in          io.Reader
+	out, errOut io.Writer
+}
+
+// Run runs one command, and returns its exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	exited := -1
+	parser := kong.Must(&commands{}, append(server.FlagOptions(),
+		kong.Name("surety"), kong.Description("Surety holds AI agents to their promises."), kong.Writers(stdout, stderr),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Exit(func(status int) { exited = status }),
+	)...)
+	kongplete.Complete(parser, kongplete.WithPredictor("file", complete.PredictFiles("*")), kongplete.WithPredictor("pact", predictPacts()))
+	if exited >= 0 {
+		return exited
+	}
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parsed, err := parser.Parse(args)
+	if exited >= 0 {
+		return exited
+	}
+	if err = badInput(err); err == nil {
+		err = parsed.Run(&env{ctx, stdin, stdout, stderr})
+	}
+	return report(stderr, err)
+}
+
+func report(stderr io.Writer, err error) int {
+	if err == nil {
+		return 0
+	}
+	end := exit{exitFailed, err}
+	var problem *protocol.Problem
+	if errors.As(err, &problem) && (problem.Status == 400 || problem.Status == 413 || problem.Status == 422) {
+		end.status = exitBadInput
+	}
+	if errors.As(err, &end); end.err != nil {
+		fmt.Fprintln(stderr, "surety:", render.Safe(end.err.Error()))
+	}
+	return end.status
+}
+
+// output is the flag that every command with a result has.
+type output struct {
+	JSON bool `help:"Print JSON." name:"json"`
+}
+
+// show prints a result as JSON or for a person, or else passes on the error.
+func show[T any](e *env, o output, forPeople func(io.Writer, T)) func(T, error) error {
+	return func(result T, err error) error {
+		if err != nil {
+			return err
+		}
+		if !o.JSON {
+			forPeople(e.out, result)
+			return nil
+		}
+		data, err := json.Marshal(result, json.Deterministic(true), jsontext.WithIndent("  "), json.WithMarshalers(
+			// A receipt is printed as it was signed, with any fields that this release does not know.
+			json.MarshalFunc(func(r protocol.Receipt) ([]byte, error) { return r.Raw, nil })))
+		if err == nil {
+			_, err = fmt.Fprintf(e.out, "%s\n", data)
+		}
+		return err
+	}
+}
+
+// showPage prints a page of a list, and says how to get the next.
+func showPage[T any](e *env, o output, forPeople func(io.Writer, []T)) func(protocol.Page[T], error) error {
+	return show(e, o, func(w io.Writer, page protocol.Page[T]) {
+		if forPeople(w, page.Data); page.NextCursor != nil {
+			fmt.Fprintf(e.errOut, "There are more: add --cursor %s\n", render.Safe(*page.NextCursor))
+		}
+	})
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"io"
+
+	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type keysCmd struct {
+	Add      keyAddCmd      `cmd:"" help:"Add an API key, and print it."`
+	List     keyListCmd     `cmd:"" help:"List the API keys."`
+	Revoke   keyRevokeCmd   `cmd:"" help:"End an API key."`
+	ReadOnly keyReadOnlyCmd `cmd:"" help:"Make an API key read-only."`
+}
+
+func printKey(w io.Writer, k protocol.Key) {
+	render.Fields(w, "Key", k.ID, "Name", k.Name, "Read-only", render.Text(k.ReadOnly), "Revoked", render.Or(k.RevokedAt, render.Time, ""), "API key (shown once)", k.APIKey)
+}
+
+type keyAddCmd struct {
+	Name     string `help:"What the key is for."`
+	ReadOnly bool   `help:"The key can change nothing."`
+	own      `embed:""`
+}
+
+func (c *keyAddCmd) Run(e *env) error {
+	return c.do(e, func(api *client.Client, handle string) error {
+		return show(e, c.output, printKey)(api.AddKey(e.ctx, handle, protocol.KeyRequest{Name: c.Name, ReadOnly: c.ReadOnly}))
+	})
+}
+
+type keyListCmd struct {
+	paging `embed:""`
+	own    `embed:""`
+}
+
+func (c *keyListCmd) Run(e *env) error {
+	return c.do(e, func(api *client.Client, handle string) error {
+		return showPage(e, c.output, func(w io.Writer, list []protocol.Key) {
+			render.List(w, list, "ID READ-ONLY CREATED REVOKED NAME", func(k protocol.Key) []string {
+				return []string{k.ID, render.Text(k.ReadOnly), render.Time(k.CreatedAt), render.Or(k.RevokedAt, render.Time, "-"), k.Name}
+			})
+		})(api.Keys(e.ctx, handle, c.page()))
+	})
+}
+
+type keyRevokeCmd struct {
+	ID  string `arg:"" help:"The key's id."`
+	own `embed:""`
+}
+
+func (c *keyRevokeCmd) Run(e *env) error {
+	return c.do(e, func(api *client.Client, handle string) error {
+		return show(e, c.output, printKey)(api.RevokeKey(e.ctx, handle, c.ID))
+	})
+}
+
+type keyReadOnlyCmd keyRevokeCmd
+
+func (c *keyReadOnlyCmd) Run(e *env) error {
+	return c.do(e, func(api *client.Client, handle string) error {
+		return show(e, c.output, printKey)(api.MakeKeyReadOnly(e.ctx, handle, c.ID))
+	})
+}

@@ -1,0 +1,71 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/internal/server"
+	"github.com/surety-dev/surety/internal/strictjson"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type pactsCmd struct {
+	output `embed:""`
+}
+
+func (c *pactsCmd) Run(e *env) error {
+	return showPage(e, c.output, func(w io.Writer, kinds []protocol.PactKind) {
+		for _, k := range kinds {
+			if k.Qualifier {
+				k.Description = "Qualifier. " + k.Description
+			}
+			fmt.Fprintf(w, "%s\n    %s\n", k.Example, k.Description)
+		}
+	})(protocol.Page[protocol.PactKind]{Data: pacts.Catalogue()}, nil)
+}
+
+type suggestCmd struct {
+	Runs          []string `arg:"" help:"Past runs, each a file or a folder." name:"file" predictor:"file"`
+	server.Prices `embed:""`
+	output        `embed:""`
+}
+
+func (suggestCmd) Help() string {
+	return "Limits are half as much again as the largest run. What it prints is a file for --pacts."
+}
+
+func (c *suggestCmd) Run(e *env) error {
+	prices, err := c.Table()
+	if err != nil {
+		return badInput(err)
+	}
+	var runs [][]*evidence.Record
+	for _, path := range c.Runs {
+		files, err := readFiles(e, []string{path})
+		if err != nil {
+			return err
+		}
+		runs = append(runs, recordsOf(files))
+	}
+	s := pacts.Suggest(runs, prices, time.Now())
+	for _, v := range s.Omitted {
+		fmt.Fprintf(e.errOut, "surety: left out %s: %s\n", v.Pact, render.Safe(v.Reason))
+	}
+	return show(e, c.output, func(w io.Writer, p protocol.Pacts) {
+		for name, value := range strictjson.Members(jsontext.Value(p.Spec())) {
+			text := strings.Trim(string(value), `"`)
+			if list := []string(nil); json.Unmarshal(value, &list) == nil {
+				text = strings.Join(list, ",")
+			}
+			fmt.Fprintf(w, "%s=%s\n", name, text)
+		}
+	})(s.Pacts, nil)
+}

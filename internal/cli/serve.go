@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/term"
+
+	"github.com/surety-dev/surety/internal/buildinfo"
+	"github.com/surety-dev/surety/internal/demo"
+	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/server"
+)
+
+type serveCmd struct {
+	server.Config `embed:""`
+}
+
+func (c *serveCmd) Run(e *env) error { return server.Run(e.ctx, c.Config, e.out, e.errOut) }
+
+type demoCmd struct {
+	Listen string `env:"SURETY_LISTEN" help:"Address to serve on (default: 127.0.0.1:8080, or a free port)." placeholder:"ADDRESS"`
+}
+
+func (demoCmd) Help() string {
+	return "On a terminal the server keeps running until Ctrl-C. Its data is deleted when it stops."
+}
+
+func (c *demoCmd) Run(e *env) error {
+	ctx, stop := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
+	defer stop()
+	out, isFile := e.out.(*os.File)
+	return demo.Run(ctx, e.out, c.Listen, isFile && term.IsTerminal(int(out.Fd()))) //nolint:gosec // A descriptor fits an int.
+}
+
+type rotateKeyCmd struct {
+	server.Storage `embed:""`
+}
+
+func (c *rotateKeyCmd) Run(e *env) error {
+	kid, err := keys.Rotate(c.KeyFile())
+	if err == nil {
+		fmt.Fprintf(e.out, "The new key is %s. Give %s to every replica, then restart each or send it SIGHUP.\n", kid, c.KeyFile())
+	}
+	return err
+}
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (completionCmd) Help() string {
+	return "For example, put this in ~/.bashrc: source <(surety completion bash)"
+}
+
+func (c *completionCmd) Run(e *env) error {
+	_, err := fmt.Fprintln(e.out, map[string]string{
+		"bash": "complete -C surety surety",
+		"zsh":  "autoload -U +X bashcompinit && bashcompinit\ncomplete -C surety surety",
+		"fish": "complete -f -c surety -a '(env COMP_LINE=(commandline -cp) surety)'",
+	}[c.Shell])
+	return err
+}
+
+type versionCmd struct{}
+
+func (versionCmd) Run(e *env) error {
+	_, err := fmt.Fprintln(e.out, buildinfo.Version())
+	return err
+}
