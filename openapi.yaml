@@ -1,1 +1,1366 @@
 openapi: 3.0.3
+info:
+  title: Surety
+  version: '1'
+  description: Surety holds AI agents to their promises. Money is an exact decimal, times are RFC 3339, and an unknown field or query
+    parameter is refused. Later releases add fields to answers, and rename none.
+  license: {name: Apache-2.0}
+servers:
+- {url: /}
+security:
+- {apiKey: []}
+tags:
+- {name: Service}
+- {name: Accounts}
+- {name: Receipts}
+- {name: Evidence}
+paths:
+  /healthz:
+    get:
+      operationId: health
+      tags: [Service]
+      summary: Says that the process is up
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Health'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /readyz:
+    get:
+      operationId: ready
+      tags: [Service]
+      summary: Says that the database answers, and has this release's schema
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Health'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /metrics:
+    get:
+      operationId: metrics
+      tags: [Service]
+      summary: Prometheus metrics, unless --metrics-listen has moved them
+      security: []
+      responses:
+        '200': {description: Done., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /openapi.yaml:
+    get:
+      operationId: openapi
+      tags: [Service]
+      summary: This document
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content: {application/yaml: {schema: {type: string}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /.well-known/jwks.json:
+    get:
+      operationId: jwks
+      tags: [Service]
+      summary: The service's public keys, retired ones included
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/JWKS'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/service:
+    get:
+      operationId: getService
+      tags: [Service]
+      summary: Describes the installation
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Service'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/pacts:
+    get:
+      operationId: listPacts
+      tags: [Service]
+      summary: Lists every pact and qualifier, with an example
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/PactKindPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/me:
+    get:
+      operationId: getIdentity
+      tags: [Accounts]
+      summary: Says whom the key speaks for
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Identity'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts:
+    post:
+      operationId: createAccount
+      tags: [Accounts]
+      summary: Creates an account
+      description: For the admin, or anyone under --open-signup. The key is shown once.
+      security:
+      - {apiKey: []}
+      - {}
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/AccountRequest'}
+            example: {handle: scribe}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Account'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listAccounts
+      tags: [Accounts]
+      summary: Lists every account to the admin, and to anyone else their own
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/AccountPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}:
+    get:
+      operationId: getAccount
+      tags: [Accounts]
+      summary: Returns an account to itself or the admin
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Account'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/roles:
+    put:
+      operationId: setRoles
+      tags: [Accounts]
+      summary: Replaces an account's roles
+      description: For the admin.
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RolesRequest'}
+            example: {roles: [arbiter]}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Account'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/did:
+    put:
+      operationId: setDID
+      tags: [Accounts]
+      summary: Registers the account's own key
+      description: Its drafts and issues must then carry its signature. Replacing one takes the old key's signature, or the admin.
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/DIDRequest'}
+            example: {did: 'did:key:z6MkgpFdRik5UXc9ZDFormbLidC6pkM43FPNH51pkbEvWhJ9'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Account'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/keys:
+    post:
+      operationId: addKey
+      tags: [Accounts]
+      summary: Adds an API key
+      description: It is shown once.
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: false
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/KeyRequest'}, example: {read_only: true}}
+      responses:
+        '201':
+          description: Created.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Key'}}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listKeys
+      tags: [Accounts]
+      summary: Lists an account's API keys
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/KeyPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/keys/{key_id}/revoke:
+    post:
+      operationId: revokeKey
+      tags: [Accounts]
+      summary: Ends an API key
+      description: Only the admin can take away the last one that can write (last_key).
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/key_id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Key'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/keys/{key_id}/read-only:
+    post:
+      operationId: makeKeyReadOnly
+      tags: [Accounts]
+      summary: Makes an API key read-only, for good
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/key_id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Key'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/policy:
+    put:
+      operationId: setPolicy
+      tags: [Accounts]
+      summary: Publishes a buyer's standing policy
+      description: It binds later drafts.
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/PolicyRequest'}
+            example: {pacts: [max_cost_usd=10, local_tools=db_*], auto_accept: [Scribe]}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Policy'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: getPolicy
+      tags: [Accounts]
+      summary: Returns a buyer's policy, to any account
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Policy'}}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: deletePolicy
+      tags: [Accounts]
+      summary: Withdraws a buyer's policy
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses: {'204': {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+  /v1/receipts:
+    post:
+      operationId: draftReceipt
+      tags: [Receipts]
+      summary: Signs an agent's pacts into a draft
+      description: The answer alone holds unsigned.run_token. A draft weaker than its buyer's policy is weaker_than_policy.
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/DraftRequest'}
+            example:
+              task: Summarise the support tickets
+              buyer: acme
+              pacts: [max_cost_usd=10, model=gpt-4o]
+              witnesses: [proxy]
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/Receipt'}
+              example:
+                agent: scribe
+                buyer: acme
+                drafted_at: '2026-12-25T12:27:40.318034Z'
+                evidence: []
+                expires_at: '2027-01-01T12:27:40.318034Z'
+                id: rcp_01mapjqmwyrg7z2655h91vmwdn
+                pact_violation: false
+                pacts: {max_cost_usd: '10', model: gpt-4o}
+                pre_hoc: null
+                runtime: null
+                service: svc_01mapjqmv7jfn5ktfd0wb8k6xb
+                status: draft
+                task: Summarise the support tickets
+                verdicts: []
+                version: 1
+                witnesses: [proxy]
+                signature: eyJhbGciOiJFZERTQSIsImtpZCI6InR6ZURxWHdsNnhGSldJWEFKcklvRGcwUVJnRjdWenVHR2dQMk05czFqTncifQ..BxYMTTZvOPzuWQPVac1XXlFnLJqb4OMhhW5zTFoN3NZ5U3CzLLHr3OSO9_Ou8MbibYfOIntzLTOgxKeiW11OAQ
+                unsigned:
+                  dispute_id: null
+                  draft_digest: sha256:ab0fd9772471050bafc51b02af8fed1411f37df160930b1a2bc20c6986bc7ebb
+                  run_token: srt_EXAMPLE
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listReceipts
+      tags: [Receipts]
+      summary: Lists receipts, latest change of status first
+      description: 'With Accept: text/csv it exports every match, or one page if limit is given.'
+      parameters:
+      - {$ref: '#/components/parameters/pact_violation'}
+      - {$ref: '#/components/parameters/status'}
+      - {$ref: '#/components/parameters/agent'}
+      - {$ref: '#/components/parameters/buyer'}
+      - {$ref: '#/components/parameters/violated'}
+      - {$ref: '#/components/parameters/outcome'}
+      - {$ref: '#/components/parameters/needs_attention'}
+      - {$ref: '#/components/parameters/since'}
+      - {$ref: '#/components/parameters/until'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/ReceiptPage'}}
+            text/csv: {schema: {type: string}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}:
+    get:
+      operationId: getReceipt
+      tags: [Receipts]
+      summary: Returns a receipt to its parties, the admin, and arbiters once it is disputed
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Receipt'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/accept:
+    post:
+      operationId: acceptReceipt
+      tags: [Receipts]
+      summary: Countersigns a draft
+      description: For its buyer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Receipt'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/check:
+    get:
+      operationId: checkReceipt
+      tags: [Receipts]
+      summary: Gives the verdicts on the evidence so far, and stores nothing
+      security:
+      - {apiKey: []}
+      - {runToken: []}
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Check'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/issue:
+    post:
+      operationId: issueReceipt
+      tags: [Receipts]
+      summary: Judges, signs and stores a receipt, all or nothing
+      description: For its agent. Pacts here are pacts_are_pre_hoc, and a second issue is not_a_draft.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/IssueRequest'}
+            example: {runtime: {model: gpt-4o, cost_usd: 1}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Receipt'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/cancel:
+    post:
+      operationId: cancelReceipt
+      tags: [Receipts]
+      summary: Ends a draft
+      description: For its buyer, or its agent until it is accepted. The evidence held is judged.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Receipt'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/checks:
+    post:
+      operationId: check
+      tags: [Receipts]
+      summary: Judges a native record against pacts, and stores nothing
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/CheckRequest'}
+            example: {pacts: [max_cost_usd=10], runtime: {cost_usd: 12.4}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Check'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/evidence:
+    post:
+      operationId: addEvidence
+      tags: [Evidence]
+      summary: Adds a runtime record to a draft, as its tool wrote it
+      description: For the agent, the buyer and a witness that the draft names. The same bytes again change nothing.
+      security:
+      - {apiKey: []}
+      - {runToken: []}
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {schema: {type: string, format: binary}}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Upload'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listEvidence
+      tags: [Evidence]
+      summary: Lists a receipt's records
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json:
+              schema: {$ref: '#/components/schemas/StoredEvidencePage'}
+        default: {$ref: '#/components/responses/Problem'}
+    delete:
+      operationId: eraseEvidence
+      tags: [Evidence]
+      summary: Erases a receipt's records, once no dispute can need them (evidence_needed)
+      description: Digests and verdicts stay.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses: {'204': {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+  /v1/receipts/{id}/evidence/{digest}:
+    get:
+      operationId: downloadEvidence
+      tags: [Evidence]
+      summary: Returns a record as it was uploaded
+      description: For the parties. One that was erased is 410.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/digest'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/traces:
+    post:
+      operationId: exportTraces
+      tags: [Evidence]
+      summary: Takes OTLP/HTTP traces
+      description: A run token says which draft they are for; under an account's key, the attribute surety.receipt_id does.
+      security:
+      - {apiKey: []}
+      - {runToken: []}
+      requestBody:
+        content:
+          application/x-protobuf: {schema: {type: string, format: binary}}
+          application/json: {schema: {type: object, additionalProperties: true}}
+      responses:
+        '200':
+          description: Done, or a partial success that counts what reached no draft.
+          content:
+            application/x-protobuf: {schema: {type: string, format: binary}}
+            application/json: {schema: {type: object, additionalProperties: true}}
+        default:
+          description: A google.rpc.Status, in the type of the request.
+          content:
+            application/x-protobuf: {schema: {type: string, format: binary}}
+            application/json: {schema: {type: object, additionalProperties: true}}
+  /v1/logs:
+    post:
+      operationId: exportLogs
+      tags: [Evidence]
+      summary: Takes Claude Code's usage events over OTLP/HTTP, routed as traces are
+      security:
+      - {apiKey: []}
+      - {runToken: []}
+      requestBody:
+        content:
+          application/x-protobuf: {schema: {type: string, format: binary}}
+          application/json: {schema: {type: object, additionalProperties: true}}
+      responses:
+        '200':
+          description: Done, or a partial success that counts what reached no draft.
+          content:
+            application/x-protobuf: {schema: {type: string, format: binary}}
+            application/json: {schema: {type: object, additionalProperties: true}}
+        default:
+          description: A google.rpc.Status, in the type of the request.
+          content:
+            application/x-protobuf: {schema: {type: string, format: binary}}
+            application/json: {schema: {type: object, additionalProperties: true}}
+components:
+  securitySchemes:
+    apiKey:
+      type: http
+      scheme: bearer
+      description: An account's API key, or the admin's.
+    runToken:
+      type: http
+      scheme: bearer
+      description: A key that can add evidence to one draft, and read its check.
+  parameters:
+    Idempotency-Key:
+      name: Idempotency-Key
+      in: header
+      description: A repeat within 24 hours returns the first success, with the header Idempotent-Replayed.
+      schema: {type: string, maxLength: 255}
+    limit:
+      name: limit
+      in: query
+      description: The length of the page.
+      schema: {type: integer, minimum: 1, maximum: 500, default: 50}
+    cursor:
+      name: cursor
+      in: query
+      description: The next_cursor of the page before.
+      schema: {type: string}
+    handle: {name: handle, in: path, required: true, schema: {type: string}}
+    key_id: {name: key_id, in: path, required: true, schema: {type: string}}
+    pact_violation:
+      name: pact_violation
+      in: query
+      description: Whether a pact was violated.
+      schema: {type: boolean}
+    status:
+      name: status
+      in: query
+      description: The status.
+      schema: {$ref: '#/components/schemas/Status'}
+    agent:
+      name: agent
+      in: query
+      description: The agent's handle.
+      schema: {type: string}
+    buyer:
+      name: buyer
+      in: query
+      description: The buyer's handle.
+      schema: {type: string}
+    violated:
+      name: violated
+      in: query
+      description: The name of a violated pact.
+      schema: {type: string}
+    outcome:
+      name: outcome
+      in: query
+      description: An outcome that some verdict has.
+      schema: {$ref: '#/components/schemas/Outcome'}
+    needs_attention:
+      name: needs_attention
+      in: query
+      description: Whether it is violated, unverifiable, expired or not pre-hoc.
+      schema: {type: boolean}
+    since:
+      name: since
+      in: query
+      description: 'The earliest last change of status: a time in RFC 3339, or a day.'
+      schema: {type: string}
+    until:
+      name: until
+      in: query
+      description: The last change of status is before this.
+      schema: {type: string}
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    digest: {name: digest, in: path, required: true, schema: {type: string}}
+  responses:
+    Problem:
+      description: A refusal. 400 is unreadable JSON, 401 no key or a wrong one, 403 not the caller's to do, 404 missing or not the
+        caller's to see, 409 the wrong state, 413 too large, 422 readable but wrong, and 429 or 503 come with Retry-After.
+      content:
+        application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}
+  schemas:
+    Acceptance:
+      type: object
+      description: A buyer's countersignature of a draft, signed by the service.
+      required: [kind, receipt_id, draft_digest, buyer, accepted_at, auto]
+      properties:
+        kind: {type: string}
+        receipt_id: {type: string}
+        draft_digest: {type: string}
+        buyer: {type: string}
+        accepted_at: {type: string, format: date-time}
+        auto: {type: boolean, description: True when the buyer's standing policy accepted.}
+        signature: {type: string}
+    Account:
+      type: object
+      description: An agent, a buyer, or both. Handles are stored in lower case.
+      required: [handle, roles, did, created_at]
+      properties:
+        handle: {type: string}
+        roles: {type: array, items: {$ref: '#/components/schemas/Role'}}
+        did: {type: string, nullable: true}
+        created_at: {type: string, format: date-time}
+        api_key:
+          type: string
+          description: '`api_key` and `key_id` are in the answer that creates the account alone.'
+        key_id: {type: string}
+      example:
+        handle: scribe
+        roles: []
+        did: null
+        created_at: '2026-12-25T12:27:39.629816Z'
+        api_key: sk_EXAMPLE
+        key_id: key_01mapjqm7eqbt7t3ambcwkmxt9
+    AccountPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Account'}}
+        next_cursor: {type: string, nullable: true}
+    AccountRequest:
+      type: object
+      description: The body of POST /v1/accounts.
+      required: [handle]
+      properties:
+        handle: {type: string}
+        roles: {type: array, items: {$ref: '#/components/schemas/Role'}}
+        did: {type: string}
+    AgentSignatures:
+      type: object
+      description: AgentSignatures holds compact JWSs whose payloads are each a Statement.
+      required: [did]
+      properties:
+        did: {type: string}
+        draft: {type: string}
+        issue: {type: string}
+        issue_did:
+          type: string
+          description: Set when the agent replaced its key between draft and issue.
+    Check:
+      type: object
+      description: Verdicts that were worked out and not stored.
+      required: [verdicts, runtime]
+      properties:
+        verdicts: {type: array, items: {$ref: '#/components/schemas/Verdict'}}
+        runtime: {$ref: '#/components/schemas/Runtime'}
+      example:
+        verdicts: []
+        runtime:
+          models: null
+          model_calls: null
+          input_tokens: null
+          cache_read_tokens: null
+          cache_write_tokens: null
+          output_tokens: null
+          cost_usd: null
+          reported_cost_usd: null
+          list_cost_usd: null
+          tools: null
+          hosts: null
+          duration_seconds: null
+    CheckRequest:
+      type: object
+      description: CheckRequest asks for verdicts on a native runtime record.
+      properties:
+        pacts: {$ref: '#/components/schemas/PactSpec'}
+        runtime: {$ref: '#/components/schemas/NativeRecord'}
+    Closing:
+      type: string
+      description: Closing is the event that ended a draft.
+      enum: [issue, agent_cancel, buyer_cancel, expiry]
+    DIDRequest:
+      type: object
+      description: The body of PUT /v1/accounts/{handle}/did.
+      required: [did]
+      properties:
+        did: {type: string}
+        agent_signature:
+          type: string
+          description: A Statement signed by the key being replaced, if any.
+    DraftRequest:
+      type: object
+      description: The body of POST /v1/receipts.
+      required: [task]
+      properties:
+        task: {type: string}
+        buyer: {type: string}
+        pacts: {$ref: '#/components/schemas/PactSpec'}
+        price_usd: {$ref: '#/components/schemas/MoneyInput'}
+        bond_usd: {$ref: '#/components/schemas/MoneyInput'}
+        witnesses: {type: array, items: {type: string}}
+        metadata: {type: object, additionalProperties: true}
+        expires_at: {type: string, format: date-time}
+        agent_signature: {type: string, description: 'A signed Statement, from an agent with a did:key.'}
+    Evidence:
+      type: object
+      description: Evidence names one runtime record.
+      required: [digest, format, bytes, submitted_by, level]
+      properties:
+        digest: {type: string}
+        format: {type: string}
+        bytes: {type: integer, format: int64}
+        submitted_by: {type: string}
+        level: {$ref: '#/components/schemas/Level'}
+    FieldError:
+      type: object
+      description: One bad field. `pointer` is a JSON `pointer` into the request body, or "/" and the name of a query parameter.
+      required: [pointer, detail]
+      properties: {pointer: {type: string}, detail: {type: string}}
+    Health:
+      type: object
+      required: [status]
+      properties: {status: {type: string}}
+      example: {status: ok}
+    Identity:
+      type: object
+      description: Whom a key speaks for.
+      required: [admin, account, read_only]
+      properties:
+        admin: {type: boolean}
+        account:
+          allOf:
+          - {$ref: '#/components/schemas/Account'}
+          nullable: true
+          description: Null for the admin.
+        key_id: {type: string}
+        read_only: {type: boolean}
+      example:
+        admin: false
+        account:
+          handle: scribe
+          roles: []
+          did: null
+          created_at: '2026-12-25T12:27:39.629816Z'
+        key_id: key_01mapjqm7eqbt7t3ambcwkmxt9
+        read_only: false
+    IssueRequest:
+      type: object
+      description: The body of POST /v1/receipts/{id}/issue.
+      properties:
+        runtime:
+          allOf:
+          - {$ref: '#/components/schemas/NativeRecord'}
+          description: A native runtime record.
+        agent_signature: {type: string, description: 'A signed Statement, from an agent with a did:key.'}
+    JWK:
+      type: object
+      description: An Ed25519 public key, as in RFC 8037.
+      required: [kty, crv, x, kid, alg, use]
+      properties:
+        kty: {type: string}
+        crv: {type: string}
+        x: {type: string}
+        kid: {type: string}
+        alg: {type: string}
+        use: {type: string}
+        retired_at:
+          type: string
+          format: date-time
+          description: When another key took over. What the key signed stays valid.
+    JWKS:
+      type: object
+      description: A set of public keys.
+      required: [keys]
+      properties:
+        keys: {type: array, items: {$ref: '#/components/schemas/JWK'}}
+      example:
+        keys:
+        - kty: OKP
+          crv: Ed25519
+          x: by1ITAjCidYPJ42khpzUPe3m2VvJ_ZLdcCqCnHVofLc
+          kid: ZQ2K8mI9bv48kOAKd92c8mO9Fs0Xndthh9EtbeNESfQ
+          alg: EdDSA
+          use: sig
+    Key:
+      type: object
+      description: An API key's public face.
+      required: [id, name, read_only, created_at, revoked_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        read_only: {type: boolean}
+        created_at: {type: string, format: date-time}
+        revoked_at: {type: string, format: date-time, nullable: true}
+        api_key: {type: string, description: In the answer that creates the key alone.}
+      example:
+        id: key_01mapjqrjn5jkhyzg5ssy199bx
+        name: ''
+        read_only: true
+        created_at: '2026-12-25T12:27:44.08413Z'
+        revoked_at: null
+        api_key: sk_EXAMPLE
+    KeyPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Key'}}
+        next_cursor: {type: string, nullable: true}
+    KeyRequest:
+      type: object
+      description: The body of POST /v1/accounts/{handle}/keys.
+      properties: {name: {type: string}, read_only: {type: boolean}}
+    Level:
+      type: string
+      description: Level says who stands behind a runtime record.
+      enum: [self_reported, witnessed]
+    ModelUsage:
+      type: object
+      description: One model's share of a run.
+      required: [model, calls, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd]
+      properties:
+        model: {type: string}
+        calls: {type: integer, format: int64, nullable: true}
+        input_tokens: {type: integer, format: int64, nullable: true}
+        cache_read_tokens: {type: integer, format: int64, nullable: true}
+        cache_write_tokens: {type: integer, format: int64, nullable: true}
+        output_tokens: {type: integer, format: int64, nullable: true}
+        cost_usd: {allOf: [{$ref: '#/components/schemas/Money'}], nullable: true}
+    Money:
+      type: string
+      pattern: ^-?[0-9]+(\.[0-9]+)?$
+      description: An exact decimal in US dollars.
+      example: '12.4'
+    MoneyInput:
+      description: An exact decimal in US dollars, as a number or a string.
+      oneOf:
+      - {type: number}
+      - {type: string}
+      example: '12.40'
+    NativeRecord:
+      type: object
+      description: Surety's own runtime record. A missing member is unknown, and an empty list means none. input_tokens is uncached
+        input.
+      properties:
+        id: {type: string}
+        model: {type: string}
+        models: {type: array, items: {type: string}}
+        input_tokens: {type: integer, minimum: 0}
+        cache_read_tokens: {type: integer, minimum: 0}
+        cache_write_tokens: {type: integer, minimum: 0}
+        cache_write_1h_tokens: {type: integer, minimum: 0}
+        output_tokens: {type: integer, minimum: 0}
+        web_searches: {type: integer, minimum: 0}
+        cost_usd: {$ref: '#/components/schemas/MoneyInput'}
+        runtime_seconds: {type: number, minimum: 0}
+        started_at: {type: string, format: date-time}
+        ended_at: {type: string, format: date-time}
+        model_calls:
+          type: array
+          items:
+            type: object
+            properties:
+              id: {type: string}
+              at: {type: string, format: date-time}
+              metadata: {}
+              model: {type: string}
+              provider: {type: string}
+              service_tier: {type: string}
+              input_tokens: {type: integer, minimum: 0}
+              cache_read_tokens: {type: integer, minimum: 0}
+              cache_write_tokens: {type: integer, minimum: 0}
+              cache_write_1h_tokens: {type: integer, minimum: 0}
+              output_tokens: {type: integer, minimum: 0}
+              web_searches: {type: integer, minimum: 0}
+              cost_usd: {$ref: '#/components/schemas/MoneyInput'}
+        tool_calls:
+          type: array
+          items:
+            oneOf:
+            - {type: string}
+            - type: object
+              required: [name]
+              properties:
+                id: {type: string}
+                at: {type: string, format: date-time}
+                metadata: {}
+                name: {type: string}
+                arguments: {}
+                denied: {type: boolean}
+                result: {}
+        external_calls:
+          type: array
+          items:
+            oneOf:
+            - {type: string}
+            - type: object
+              required: [url]
+              properties:
+                id: {type: string}
+                at: {type: string, format: date-time}
+                metadata: {}
+                url: {type: string}
+                method: {type: string}
+                headers: {}
+                body: {}
+                status: {type: integer, minimum: 0}
+        human_data_transfers: {type: array, items: {}}
+        output: {}
+        metadata: {}
+    Outcome:
+      type: string
+      description: Outcome is what the evidence says of one pact.
+      enum: [held, violated, unverifiable, needs_jury]
+    PactKind:
+      type: object
+      description: PactKind describes one pact or qualifier.
+      required: [name, qualifier, description, example]
+      properties:
+        name: {type: string}
+        qualifier:
+          type: boolean
+          description: True for what changes how pacts are judged, and has no verdict.
+        description: {type: string}
+        example: {type: string, description: In the "name=value" spelling.}
+    PactKindPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/PactKind'}}
+        next_cursor: {type: string, nullable: true}
+    PactSpec:
+      description: Pacts, as an object or as a list of "name=value" strings. GET /v1/pacts lists them.
+      oneOf:
+      - {type: object, additionalProperties: true}
+      - {type: array, items: {type: string}}
+    Pacts:
+      type: object
+      description: An agent's promises, in their stored form. A zero field is no pact. An empty list that is not null, and a limit of
+        0, are real pacts.
+      properties:
+        model: {type: string}
+        approved_models: {type: array, items: {type: string}}
+        max_cost_usd: {$ref: '#/components/schemas/Money'}
+        tools_whitelist: {type: array, items: {type: string}}
+        tools_blocklist: {type: array, items: {type: string}}
+        max_runtime_seconds: {type: number}
+        no_external_api_calls: {type: boolean}
+        no_human_data_transfer: {type: boolean}
+        custom_pact_text: {type: string}
+        output_quality: {type: string}
+        max_tokens: {type: integer, format: int64}
+        max_tool_calls: {type: integer, format: int64}
+        allowed_hosts: {type: array, items: {type: string}}
+        response_format: {type: object, additionalProperties: true, description: A JSON Schema.}
+        expression: {type: string, description: In CEL.}
+        min_evidence: {$ref: '#/components/schemas/Level'}
+        local_tools:
+          type: array
+          items: {type: string}
+          description: Qualifiers change how the pacts are judged, and have no verdict.
+        local_hosts: {type: array, items: {type: string}}
+        since_draft: {type: boolean}
+    Policy:
+      type: object
+      description: A buyer's standing terms for every draft that names it.
+      required: [buyer, pacts, auto_accept, updated_at]
+      properties:
+        buyer: {type: string}
+        pacts:
+          allOf:
+          - {$ref: '#/components/schemas/Pacts'}
+          description: '`pacts` must each be in a draft, at least as strict. Its qualifiers are the most that a draft may claim.'
+        min_bond_usd: {$ref: '#/components/schemas/Money'}
+        auto_accept:
+          type: array
+          items: {type: string}
+          description: '`auto_accept` lists the agents whose conforming drafts are accepted at once. Other accounts see only whether
+            they are on it.'
+        updated_at: {type: string, format: date-time}
+      example:
+        buyer: acme
+        pacts: {max_cost_usd: '10', local_tools: [db_*]}
+        auto_accept: [scribe]
+        updated_at: '2026-12-25T12:27:54.772171Z'
+    PolicyRequest:
+      type: object
+      description: The body of PUT /v1/accounts/{handle}/policy.
+      properties:
+        pacts: {$ref: '#/components/schemas/PactSpec'}
+        min_bond_usd: {$ref: '#/components/schemas/MoneyInput'}
+        auto_accept: {type: array, items: {type: string}}
+    Problem:
+      type: object
+      description: An RFC 9457 problem document. `code` is stable; `detail` is for people.
+      required: [type, title, status, code, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string}
+        detail: {type: string}
+        errors: {type: array, items: {$ref: '#/components/schemas/FieldError'}}
+        request_id: {type: string}
+      example:
+        type: urn:surety:problem:invalid_request
+        title: Unprocessable Entity
+        status: 422
+        code: invalid_request
+        detail: 'pacts/max_cost_us: unknown pact "max_cost_us"; did you mean "max_cost_usd"?'
+        errors:
+        - pointer: /pacts/max_cost_us
+          detail: unknown pact "max_cost_us"; did you mean "max_cost_usd"?
+    Receipt:
+      type: object
+      description: A draft, or the judged receipt that a draft became. `signature` covers every field but itself and `unsigned`.
+      required: [id, version, service, status, pact_violation, agent, buyer, task, pacts, drafted_at, expires_at, pre_hoc, verdicts,
+        runtime, evidence]
+      properties:
+        id: {type: string}
+        version: {type: integer}
+        service: {type: string, description: The id of the installation that signed the receipt.}
+        status: {$ref: '#/components/schemas/Status'}
+        pact_violation: {type: boolean}
+        agent: {type: string}
+        buyer: {type: string, nullable: true}
+        task: {type: string}
+        pacts: {$ref: '#/components/schemas/Pacts'}
+        price_usd: {$ref: '#/components/schemas/Money'}
+        bond_usd: {$ref: '#/components/schemas/Money'}
+        witnesses: {type: array, items: {type: string}}
+        metadata: {type: object, additionalProperties: true}
+        drafted_at: {type: string, format: date-time}
+        expires_at: {type: string, format: date-time}
+        draft_digest: {type: string}
+        accepted_at: {type: string, format: date-time}
+        issued_at: {type: string, format: date-time}
+        closed_at: {type: string, format: date-time}
+        closed_by: {$ref: '#/components/schemas/Closing'}
+        pre_hoc:
+          type: boolean
+          nullable: true
+          description: 'Whether the draft came before the run: null with no start time.'
+        verdicts: {type: array, items: {$ref: '#/components/schemas/Verdict'}}
+        runtime: {allOf: [{$ref: '#/components/schemas/Runtime'}], nullable: true}
+        evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+        verifier: {$ref: '#/components/schemas/Verifier'}
+        agent_signatures:
+          allOf:
+          - {$ref: '#/components/schemas/AgentSignatures'}
+          description: The agent's own statements, verbatim.
+        signature: {type: string}
+        unsigned: {$ref: '#/components/schemas/Unsigned'}
+      example:
+        agent: scribe
+        buyer: acme
+        closed_at: '2026-12-25T12:27:40.353423Z'
+        closed_by: issue
+        draft_digest: sha256:ab0fd9772471050bafc51b02af8fed1411f37df160930b1a2bc20c6986bc7ebb
+        drafted_at: '2026-12-25T12:27:40.318034Z'
+        evidence:
+        - bytes: 15
+          digest: sha256:280fc3213a4a3237ed5101bcb576ab79a599a6ea428174172f1a848c7b42f7fc
+          format: native
+          level: witnessed
+          submitted_by: proxy
+        - bytes: 28
+          digest: sha256:f99d47ad096d635288e96fda7967621c2ab1cebacf35979f54640fda2a72883b
+          format: native
+          level: witnessed
+          submitted_by: acme
+        - bytes: 31
+          digest: sha256:d3df416c9a65e65c369e8e1de8babff51627bfaf31e034f79adb1a5c9a3d7705
+          format: native
+          level: self_reported
+          submitted_by: scribe
+        expires_at: '2027-01-01T12:27:40.318034Z'
+        id: rcp_01mapjqmwyrg7z2655h91vmwdn
+        issued_at: '2026-12-25T12:27:40.353423Z'
+        pact_violation: true
+        pacts: {max_cost_usd: '10', model: gpt-4o}
+        pre_hoc: null
+        runtime:
+          cache_read_tokens: null
+          cache_write_tokens: null
+          cost_usd: '12'
+          duration_seconds: null
+          hosts: null
+          input_tokens: null
+          list_cost_usd: null
+          model_calls: null
+          models: [gpt-4o]
+          output_tokens: null
+          reported_cost_usd: '12'
+          tools: null
+        service: svc_01mapjqmv7jfn5ktfd0wb8k6xb
+        status: pact_violation
+        task: Summarise the support tickets
+        verdicts:
+        - calls:
+          - digest: sha256:f99d47ad096d635288e96fda7967621c2ab1cebacf35979f54640fda2a72883b
+            line: 1
+            pointer: /model
+          conflict: true
+          offenders: [o3]
+          outcome: unverifiable
+          pact: model
+          reason: 'the evidence conflicts, and an arbiter must settle it: only the buyer''s shows a breach (o3 answered, which the pact
+            does not allow)'
+        - calls:
+          - digest: sha256:280fc3213a4a3237ed5101bcb576ab79a599a6ea428174172f1a848c7b42f7fc
+            line: 1
+            pointer: /cost_usd
+          limit: '10'
+          observed: '12'
+          outcome: violated
+          pact: max_cost_usd
+          reason: spent $12.00, $2.00 over the cap
+        verifier: {prices: 'sha256:e3a6d4d21af592d0', version: '1'}
+        version: 1
+        witnesses: [proxy]
+        signature: eyJhbGciOiJFZERTQSIsImtpZCI6InR6ZURxWHdsNnhGSldJWEFKcklvRGcwUVJnRjdWenVHR2dQMk05czFqTncifQ..kb9QHFIKZldHUfPS-d3mb0MMimxoMxk2dnavL-pWmql35W7tDt3r8qFuP4iGArV8MnQpfdO4VVMObOCoQS0DBg
+        unsigned: {dispute_id: null}
+    ReceiptPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Receipt'}}
+        next_cursor: {type: string, nullable: true}
+    Ref:
+      type: object
+      description: A place in a runtime record.
+      required: [digest]
+      properties:
+        digest: {type: string}
+        line: {type: integer}
+        span_id: {type: string}
+        pointer:
+          type: string
+          description: A JSON `pointer` into the value that starts at `line`.
+    Role:
+      type: string
+      description: Role is a standing that only the admin can give.
+      enum: [arbiter, witness]
+    RolesRequest:
+      type: object
+      description: The body of PUT /v1/accounts/{handle}/roles.
+      required: [roles]
+      properties:
+        roles: {type: array, items: {$ref: '#/components/schemas/Role'}}
+    Runtime:
+      type: object
+      description: Runtime sums up a run. What the evidence does not show is null, never 0.
+      required: [models, model_calls, input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd, reported_cost_usd,
+        list_cost_usd, tools, hosts, duration_seconds]
+      properties:
+        models: {type: array, items: {type: string}, nullable: true}
+        model_calls: {type: integer, format: int64, nullable: true}
+        input_tokens:
+          type: integer
+          format: int64
+          nullable: true
+          description: Uncached input only. The four token counts never overlap.
+        cache_read_tokens: {type: integer, format: int64, nullable: true}
+        cache_write_tokens: {type: integer, format: int64, nullable: true}
+        output_tokens:
+          type: integer
+          format: int64
+          nullable: true
+          description: '`output_tokens` includes reasoning.'
+        cost_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          nullable: true
+          description: The higher of the reported cost and the list price.
+        reported_cost_usd: {allOf: [{$ref: '#/components/schemas/Money'}], nullable: true}
+        list_cost_usd: {allOf: [{$ref: '#/components/schemas/Money'}], nullable: true}
+        tools:
+          type: object
+          additionalProperties: {type: integer, format: int64}
+          nullable: true
+        hosts: {type: array, items: {type: string}, nullable: true}
+        duration_seconds: {type: number, nullable: true}
+        by_model:
+          type: array
+          items: {$ref: '#/components/schemas/ModelUsage'}
+          description: '`by_model` breaks tokens and cost down by model.'
+        incomplete:
+          type: array
+          items: {type: string}
+          description: '`incomplete` says what the evidence visibly lacks, and how to supply it.'
+    Service:
+      type: object
+      description: Service describes an installation.
+      required: [id, version, verifier, open_signup]
+      properties:
+        id:
+          type: string
+          description: '`id` never changes. Receipts and agents'' statements name it.'
+        version: {type: string}
+        verifier: {$ref: '#/components/schemas/Verifier'}
+        open_signup: {type: boolean}
+      example:
+        id: svc_01mapjqwraffc157ncbt2repv7
+        version: (devel)
+        verifier: {version: '1', prices: 'sha256:e3a6d4d21af592d0'}
+        open_signup: false
+    Status:
+      type: string
+      description: Status is where a receipt stands. Every status but StatusDraft is final.
+      enum: [draft, issued, pact_violation, cancelled, expired]
+    StoredEvidence:
+      type: object
+      description: A record that the service holds, or held.
+      required: [digest, format, bytes, submitted_by, level, added_at, erased_at]
+      properties:
+        digest: {type: string}
+        format: {type: string}
+        bytes: {type: integer, format: int64}
+        submitted_by: {type: string}
+        level: {$ref: '#/components/schemas/Level'}
+        added_at: {type: string, format: date-time}
+        erased_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When the content was erased. The digest stays.
+    StoredEvidencePage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/StoredEvidence'}}
+        next_cursor: {type: string, nullable: true}
+    Unsigned:
+      type: object
+      description: What can change after a receipt is signed.
+      required: [dispute_id]
+      properties:
+        dispute_id: {type: string, nullable: true}
+        draft_digest: {type: string, description: 'The digest of a draft, which cannot contain its own.'}
+        accepted_at: {type: string, format: date-time}
+        acceptance: {$ref: '#/components/schemas/Acceptance'}
+        run_token:
+          type: string
+          description: In the answer to the draft alone. It can add evidence to that one draft and read its check.
+    Upload:
+      type: object
+      description: 'The answer to adding evidence: the record, and what it alone shows.'
+      required: [digest, format, bytes, submitted_by, level, runtime]
+      properties:
+        digest: {type: string}
+        format: {type: string}
+        bytes: {type: integer, format: int64}
+        submitted_by: {type: string}
+        level: {$ref: '#/components/schemas/Level'}
+        runtime: {$ref: '#/components/schemas/Runtime'}
+      example:
+        digest: sha256:280fc3213a4a3237ed5101bcb576ab79a599a6ea428174172f1a848c7b42f7fc
+        format: native
+        bytes: 15
+        submitted_by: proxy
+        level: witnessed
+        runtime:
+          models: null
+          model_calls: null
+          input_tokens: null
+          cache_read_tokens: null
+          cache_write_tokens: null
+          output_tokens: null
+          cost_usd: '12'
+          reported_cost_usd: '12'
+          list_cost_usd: null
+          tools: null
+          hosts: null
+          duration_seconds: null
+    Verdict:
+      type: object
+      description: The judgment on one pact.
+      required: [pact, outcome, reason]
+      properties:
+        pact: {type: string}
+        outcome: {$ref: '#/components/schemas/Outcome'}
+        limit:
+          type: string
+          description: '`limit` and `observed` are plain decimals, on pacts that set a number.'
+        observed: {type: string}
+        reason: {type: string}
+        offenders:
+          type: array
+          items: {type: string}
+          description: The distinct models, tools, hosts or kinds of data at fault.
+        calls:
+          type: array
+          items: {$ref: '#/components/schemas/Ref'}
+          description: '`calls` point at the places in the evidence that show a breach.'
+        caveats: {type: array, items: {type: string}}
+        conflict:
+          type: boolean
+          description: '`conflict` marks a breach that only the buyer''s evidence shows.'
+    Verifier:
+      type: object
+      description: Verifier names the rules and the price table that a receipt was judged by.
+      required: [version, prices]
+      properties: {version: {type: string}, prices: {type: string}}

@@ -18,7 +18,7 @@ const windowBytes = 1 << 20
 
 var (
 	encoders = sync.Pool{New: func() any {
-		w, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowBytes), zstd.WithZeroFrames(true)) // The options are valid.
+		w, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(windowBytes), zstd.WithZeroFrames(true), zstd.WithAllLitEntropyCompression(true)) // The options are valid.
 		return w
 	}}
 	decoder = sync.OnceValue(func() *zstd.Decoder {

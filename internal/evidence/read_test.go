@@ -191,7 +191,7 @@ func FuzzRead(f *testing.F) {
 		require.NoError(t, err)
 		run := evidence.Combine(again, record)
 		require.Len(t, run.ToolCalls, len(evidence.Combine(record).ToolCalls))
-		for _, call := range run.Since(Start.Add(1)).ModelCalls {
+		for _, call := range run.Since(Epoch.Add(1)).ModelCalls {
 			if call.Tokens != nil {
 				require.GreaterOrEqual(t, min(call.Tokens.Input, call.Tokens.Output, call.Tokens.CacheRead, call.Tokens.CacheWrite), int64(0))
 			}

@@ -36,6 +36,8 @@ const (
 type Server struct {
 	// URL is where it listens.
 	URL string
+	// MetricsURL is where its metrics are, if they have a port of their own.
+	MetricsURL string
 	// DatabaseURL is its database, embedded or not.
 	DatabaseURL string
 	// NewAdminKey is set at the one start that made the key.
@@ -91,7 +93,7 @@ func (s *Server) start(ctx context.Context, config Config) error {
 		mux := http.NewServeMux()
 		mux.Handle("GET /metrics", page)
 		s.serve(own, mux)
-		page = nil
+		page, s.MetricsURL = nil, "http://"+own.Addr().String()
 	}
 	if err := s.wire(ctx, config, d, registry, page); err != nil {
 		return err

@@ -8,12 +8,12 @@ import (
 	"time"
 )
 
-// Start is the time from which the seconds of each line and span count.
-var Start = time.Date(2026, 5, 4, 9, 0, 0, 0, time.UTC)
+// Epoch is the time from which the seconds of each line and span count.
+var Epoch = time.Date(2026, 5, 4, 9, 0, 0, 0, time.UTC)
 
-// At returns the time so many seconds after Start, as RFC 3339.
+// At returns the time so many seconds after Epoch, as RFC 3339.
 func At(seconds int) string {
-	return Start.Add(time.Duration(seconds) * time.Second).Format(time.RFC3339)
+	return Epoch.Add(time.Duration(seconds) * time.Second).Format(time.RFC3339)
 }
 
 // Lines joins lines into a file.
@@ -73,7 +73,7 @@ func Span(id, parent int, name string, attributes ...string) string {
 			list = append(list, fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}}`, key, value))
 		}
 	}
-	start := Start.Add(time.Duration(id) * time.Second)
+	start := Epoch.Add(time.Duration(id) * time.Second)
 	return fmt.Sprintf(`{"traceId":"%032x","spanId":"%016x","parentSpanId":"%016x","name":%q,"kind":%s,"startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[%s]}`,
 		1, id, parent, name, kind, start.UnixNano(), start.Add(time.Second).UnixNano(), strings.Join(list, ","))
 }

@@ -1,0 +1,52 @@
+version: "2"
+run:
+  timeout: 10m
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - depguard
+    - errorlint
+    - forbidigo
+    - forcetypeassert
+    - gosec
+    - nilnil
+    - noctx
+    - unconvert
+  settings:
+    depguard:
+      rules:
+        pure:
+          files:
+            - "**/internal/{pacts,evidence,effects,pricing,modelname,glob}/*.go"
+            - "!$test"
+          deny:
+            - { pkg: github.com/jackc/pgx, desc: verdicts are a pure function of their input }
+            - { pkg: net/http, desc: verdicts are a pure function of their input }
+            - { pkg: os$, desc: verdicts are a pure function of their input }
+            - { pkg: github.com/surety-dev/surety/internal/db, desc: verdicts are a pure function of their input }
+        public:
+          files: ["**/protocol/*.go", "**/client/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/surety-dev/surety/internal, desc: the public packages stand alone }
+    forbidigo:
+      forbid:
+        - { pattern: ^time\.Now$, msg: take the time from the caller or from db.DB }
+    staticcheck:
+      # Test helpers are dot-imported, and a struct with embedded fields reads better spelt out.
+      checks: [all, -ST1001, -QF1008, -ST1000, -ST1003]
+    errcheck:
+      exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: _test\.go|^bench/|^internal/(api|cli|demo|server|servertest|db)/
+        linters: [forbidigo]
+      - path: _test\.go|^bench/
+        linters: [gosec, noctx]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

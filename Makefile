@@ -1,0 +1,43 @@
+# "make demo" and "make test" install what they need, and say so first.
+export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/local/go/bin
+GO := env go
+
+.PHONY: demo test run build setup lint bench fuzz dist prices clean
+
+demo: setup build
+	@bin/surety demo
+
+test: setup
+	$(GO) test $(TESTFLAGS) ./...
+
+run: setup build
+	@bin/surety serve
+
+build:
+	@scripts/setup go
+	$(GO) build -o bin/ ./cmd/...
+
+setup:
+	@scripts/setup go postgres
+
+lint:
+	@scripts/setup go golangci-lint
+	$(GO) vet ./...
+	env golangci-lint run
+
+# BENCH names the parts to run, as in "make bench BENCH=writes".
+bench: setup build
+	$(GO) run ./bench $(BENCH)
+
+fuzz:
+	scripts/fuzz $(FUZZTIME)
+
+dist:
+	@scripts/setup go
+	scripts/dist
+
+prices:
+	scripts/prices $(VERSION)
+
+clean:
+	rm -rf bin dist .tools

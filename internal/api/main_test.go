@@ -1,0 +1,95 @@
+package api_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-chi/chi/v5"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/api"
+	"github.com/surety-dev/surety/internal/db/dbtest"
+	"github.com/surety-dev/surety/internal/server"
+	. "github.com/surety-dev/surety/internal/servertest"
+	"github.com/surety-dev/surety/protocol"
+)
+
+func TestMain(m *testing.M) { dbtest.Main(m) }
+
+const day = 24 * time.Hour
+
+var firstPage = client.Paging{}
+
+// market is a server with an agent, its buyer, and an account that is neither.
+type market struct {
+	*Server
+	t                      *testing.T
+	agent, buyer, stranger User
+}
+
+func newMarket(t *testing.T, changes ...func(*server.Config)) *market {
+	t.Helper()
+	t.Parallel()
+	s := Start(t, changes...)
+	return &market{Server: s, t: t, agent: s.User("scribe"), buyer: s.User("acme"), stranger: s.User("other")}
+}
+
+func usd(amount string) *protocol.Money { return new(protocol.MustMoney(amount)) }
+
+func request(pacts ...string) protocol.DraftRequest {
+	return protocol.DraftRequest{Task: "Summarise the support tickets", Buyer: "acme", Pacts: protocol.PactList(pacts...)}
+}
+
+func (m *market) draft(pacts ...string) protocol.Receipt {
+	m.t.Helper()
+	return Must(m.agent.Draft(m.t.Context(), request(pacts...)))(m.t)
+}
+
+func (m *market) issue(runtime string, pacts ...string) protocol.Receipt {
+	m.t.Helper()
+	return Must(m.agent.Issue(m.t.Context(), m.draft(pacts...).ID, []byte(runtime)))(m.t)
+}
+
+func (m *market) upload(as User, id, record string) protocol.Upload {
+	m.t.Helper()
+	return Must(as.AddEvidence(m.t.Context(), id, strings.NewReader(record)))(m.t)
+}
+
+func (m *market) get(id string) protocol.Receipt {
+	m.t.Helper()
+	return Must(m.Admin.Receipt(m.t.Context(), id))(m.t)
+}
+
+func (m *market) verify(document []byte) {
+	m.t.Helper()
+	require.NoError(m.t, protocol.Verify(document, Must(m.Admin.JWKS(m.t.Context()))(m.t)))
+}
+
+// eventually waits for background work. The bound is for a test that has failed.
+func eventually(t *testing.T, done func() bool) {
+	t.Helper()
+	require.Eventually(t, done, 2*time.Minute, 20*time.Millisecond)
+}
+
+func TestTheSpecHasEveryRouteAndNoOther(t *testing.T) {
+	m := newMarket(t)
+	var served, documented []string
+	routes, ok := m.Handler.(*api.API)
+	require.True(t, ok)
+	require.NoError(t, chi.Walk(routes, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+		served = append(served, method+" "+path)
+		return nil
+	}))
+	for path, item := range Must(Spec())(t).Paths.Map() {
+		for method, operation := range item.Operations() {
+			documented = append(documented, method+" "+path)
+			status := m.Send(User{}, method+" "+strings.NewReplacer("{", "", "}", "").Replace(path), "").Status
+			assert.Equal(t, operation.Security == nil || len(*operation.Security) > 0, status == http.StatusUnauthorized, "%s %s with no key: %d", method, path, status)
+		}
+	}
+	assert.ElementsMatch(t, served, documented)
+}

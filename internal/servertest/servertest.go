@@ -1,0 +1,134 @@
+// Package servertest starts a real server on a real Postgres for a test. Every
+// response that passes through it is held to openapi.yaml.
+package servertest
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/require"
+
+	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/db/dbtest"
+	"github.com/surety-dev/surety/internal/server"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Server is a running server, with a clock that the test can move.
+type Server struct {
+	*server.Server
+	Config server.Config
+	Admin  User
+	HTTP   *http.Client
+	t      testing.TB
+	ahead  atomic.Int64
+}
+
+// User is an account and its client.
+type User struct {
+	*client.Client
+	Handle, Key string
+}
+
+// Start starts a server, which stops when the test ends.
+func Start(t testing.TB, changes ...func(*server.Config)) *Server {
+	t.Helper()
+	s := &Server{Config: server.Defaults(), t: t, HTTP: &http.Client{Transport: conforming{t}}}
+	s.Config.Listen, s.Config.DataDir, s.Config.AdminKey, s.Config.Clock = "127.0.0.1:0", t.TempDir(), "admin-key", s.Now
+	for _, change := range changes {
+		change(&s.Config)
+	}
+	if s.Config.DatabaseURL == "" {
+		s.Config.DatabaseURL = dbtest.URL(t)
+	}
+	var err error
+	s.Server, err = server.Start(t.Context(), s.Config, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})))
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, s.Close(context.Background())) })
+	s.Admin = s.As(s.Config.AdminKey)
+	return s
+}
+
+// Now returns the server's time.
+func (s *Server) Now() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) }
+
+// Jump moves the server's clock, and does none of the work that falls due.
+func (s *Server) Jump(d time.Duration) { s.ahead.Add(int64(d)) }
+
+// Advance moves the server's clock, and does the work that falls due.
+func (s *Server) Advance(d time.Duration) {
+	s.t.Helper()
+	s.Jump(d)
+	require.NoError(s.t, s.Sweep(s.t.Context()))
+}
+
+// As returns the holder of a key.
+func (s *Server) As(key string, options ...client.Option) User {
+	return User{Client: client.New(s.URL, key, append(options, client.WithHTTPClient(s.HTTP), client.WithRetries(0))...), Key: key}
+}
+
+// User creates an account.
+func (s *Server) User(handle string, roles ...protocol.Role) User {
+	s.t.Helper()
+	a, err := s.Admin.CreateAccount(s.t.Context(), protocol.AccountRequest{Handle: handle, Roles: roles})
+	require.NoError(s.t, err)
+	u := s.As(a.APIKey)
+	u.Handle = a.Handle
+	return u
+}
+
+// Response is the answer to a raw request.
+type Response struct {
+	Status  int
+	Header  http.Header
+	Body    string
+	Problem protocol.Problem
+}
+
+// Send makes a raw request, such as "POST /v1/receipts". Headers are name and value pairs.
+func (s *Server) Send(as User, route, body string, headers ...string) Response {
+	s.t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	req, err := http.NewRequestWithContext(s.t.Context(), method, s.URL+path, strings.NewReader(body))
+	require.NoError(s.t, err)
+	if as.Key != "" {
+		req.Header.Set("Authorization", "Bearer "+as.Key)
+	}
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	resp, err := s.HTTP.Do(req)
+	require.NoError(s.t, err)
+	defer resp.Body.Close()
+	data, err := io.ReadAll(resp.Body)
+	require.NoError(s.t, err)
+	r := Response{Status: resp.StatusCode, Header: resp.Header, Body: string(data)}
+	if resp.Header.Get("Content-Type") == "application/problem+json" {
+		require.NoError(s.t, json.Unmarshal(data, &r.Problem))
+	}
+	return r
+}
+
+// Must returns a function that fails the test on an error, as in Must(u.Me(ctx))(t).
+func Must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		require.NoError(t, err)
+		return value
+	}
+}
+
+// Code returns the code with which a call was refused, or "" if it was not.
+func Code[T any](_ T, err error) string {
+	if err != nil && client.Code(err) == "" {
+		return err.Error()
+	}
+	return client.Code(err)
+}

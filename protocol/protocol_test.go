@@ -1,0 +1,40 @@
+package protocol_test
+
+import (
+	"crypto/ed25519"
+	stdjson "encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+func TestMoneyIsExact(t *testing.T) {
+	var amounts []protocol.Money
+	require.NoError(t, stdjson.Unmarshal([]byte(`[0.1, "0.2", 1e2, 123456789012345.000000000000001]`), &amounts))
+	data, err := stdjson.Marshal(append(amounts, amounts[0].Add(amounts[1])))
+	require.NoError(t, err)
+	assert.JSONEq(t, `["0.1","0.2","100","123456789012345.000000000000001","0.3"]`, string(data))
+	assert.Equal(t, "$12.40", protocol.MustMoney("12.4").Dollars())
+	for _, text := range []string{"", "NaN", "Infinity", "1e999999999", "1e16", "1e-31", "1,5", "--1", "0x10"} {
+		_, err := protocol.ParseMoney(text)
+		assert.Error(t, err, text)
+	}
+}
+
+func TestVerifyCatchesEveryChange(t *testing.T) {
+	signer := protocol.NewSigner(ed25519.NewKeyFromSeed(make([]byte, 32)))
+	keys := protocol.JWKS{Keys: []protocol.JWK{signer.JWK()}}
+	sealed, err := protocol.Seal(signer, map[string]int64{"b": 9007199254740992, "a": 1})
+	require.NoError(t, err)
+	changed := func(old, with string) []byte { return []byte(strings.Replace(string(sealed.JSON), old, with, 1)) }
+
+	require.NoError(t, protocol.Verify(changed(`{"a":1`, `{ "unsigned": {"x":1}, "a": 1.0`), keys))
+	for _, document := range [][]byte{changed(`"a":1`, `"a":2`), changed(`{`, `{"c":0,`), changed(`{`, `{"a":2,`), changed("992", "993"), changed(`"signature"`, `"x"`)} {
+		assert.Error(t, protocol.Verify(document, keys), string(document))
+	}
+	assert.Error(t, protocol.Verify(sealed.JSON, protocol.JWKS{}))
+}
