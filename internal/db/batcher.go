@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -14,8 +15,8 @@ import (
 const (
 	// MaxBatch bounds the requests that share one round trip.
 	MaxBatch = 256
-	// batchWorkers is two so that one batch can fill while another commits.
-	batchWorkers = 2
+	// writeWorkers is two so that one batch can be written while another waits for the disk.
+	writeWorkers = 2
 	batchTimeout = 20 * time.Second
 )
 
@@ -25,7 +26,8 @@ type Batcher[In, Out any] struct {
 	run     func(context.Context, []In) ([]Out, error)
 	mu      sync.Mutex
 	queue   []*job[In, Out]
-	workers int
+	// workers are running, of at most most.
+	workers, most int
 }
 
 type job[In, Out any] struct {
@@ -37,15 +39,15 @@ type job[In, Out any] struct {
 }
 
 // NewBatcher returns a Batcher. Run gives one result for each input, in order.
-func NewBatcher[In, Out any](run func(context.Context, []In) ([]Out, error)) *Batcher[In, Out] {
-	return &Batcher[In, Out]{run: run}
+func NewBatcher[In, Out any](workers int, run func(context.Context, []In) ([]Out, error)) *Batcher[In, Out] {
+	return &Batcher[In, Out]{run: run, most: workers}
 }
 
 // Do runs one request. If ctx ends first, the request may still be run.
 func (b *Batcher[In, Out]) Do(ctx context.Context, in In) (out Out, err error) {
 	j := &job[In, Out]{in: in, done: make(chan struct{}), abandoned: ctx.Done()}
 	b.mu.Lock()
-	if b.queue = append(b.queue, j); b.workers < batchWorkers {
+	if b.queue = append(b.queue, j); b.workers < b.most {
 		b.workers++
 		go b.work(context.WithoutCancel(ctx))
 	}
@@ -74,6 +76,8 @@ func (b *Batcher[In, Out]) work(ctx context.Context) {
 }
 
 func (b *Batcher[In, Out]) take() (jobs []*job[In, Out]) {
+	// On a busy server, the requests that are ready to run join this batch first.
+	runtime.Gosched()
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(b.queue) > 0 && len(jobs) < MaxBatch {
@@ -121,7 +125,7 @@ func (b *Batcher[In, Out]) finish(jobs []*job[In, Out], result func() error) {
 // NewLookup returns a Batcher of reads by key. Query returns what it finds, by
 // key; a key that is missing gives the zero value.
 func NewLookup[V any](query func(context.Context, []string) (map[string]V, error)) *Batcher[string, V] {
-	return NewBatcher(func(ctx context.Context, keys []string) ([]V, error) {
+	return NewBatcher(1, func(ctx context.Context, keys []string) ([]V, error) {
 		found, err := query(ctx, keys)
 		// A restart of Postgres leaves dead connections in the pool, and a read can be repeated.
 		for try := 0; try < DefaultConnections && isDeadConnection(err) && ctx.Err() == nil; try++ {

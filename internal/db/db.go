@@ -56,7 +56,7 @@ func Open(ctx context.Context, url string, clock func() time.Time) (*DB, error) 
 		return nil, fmt.Errorf("connecting to the database: %w", err)
 	}
 	d := &DB{Pool: pool, clock: clock}
-	d.writes = NewBatcher(d.commitAll)
+	d.writes = NewBatcher(writeWorkers, d.commitAll)
 	if err := d.migrate(ctx); err != nil {
 		pool.Close()
 		return nil, err

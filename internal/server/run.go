@@ -8,10 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/surety-dev/surety/internal/buildinfo"
 )
+
+const heapFloor = 48 << 20
 
 // Run serves until ctx ends or a signal says to stop. SIGHUP reloads the signing key.
 func Run(ctx context.Context, config Config, stdout, stderr io.Writer) error {
@@ -21,6 +24,11 @@ func Run(ctx context.Context, config Config, stdout, stderr io.Writer) error {
 	signal.Notify(reload, syscall.SIGHUP)
 	defer signal.Stop(reload)
 
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		// The live heap is a few MiB, so by default the collector would run without pause.
+		// Memory that is never touched costs nothing, and sets a floor under its goal.
+		defer runtime.KeepAlive(make([]byte, heapFloor))
+	}
 	logger := slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: config.LogLevel}))
 	s, err := Start(ctx, config, logger)
 	if err != nil {

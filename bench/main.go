@@ -1,0 +1,86 @@
+// Command bench measures Surety beside its baselines, in one run on one machine.
+// It talks only to a server that it starts on loopback, and stops by itself.
+//
+//	go run ./bench [PART...]
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"time"
+)
+
+// binary is built by "make build".
+const binary = "bin/surety"
+
+var parts = []struct {
+	name string
+	run  func(ctx context.Context, dir string) error
+}{
+	{"verify", verify},
+	{"writes", writes},
+	{"reading", reading},
+}
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	fmt.Printf("%s/%s, %d cores, %s\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	ran := false
+	for _, part := range parts {
+		if len(os.Args) > 1 && !slices.Contains(os.Args[1:], part.name) {
+			continue
+		}
+		fmt.Printf("\n== %s\n", part.name)
+		dir, err := os.MkdirTemp("", "surety-bench-")
+		if err != nil {
+			return err
+		}
+		err, ran = part.run(ctx, dir), true
+		if _ = os.RemoveAll(dir); err != nil {
+			return fmt.Errorf("%s: %w", part.name, err)
+		}
+	}
+	if !ran {
+		return fmt.Errorf("there is no part %q", os.Args[1])
+	}
+	return nil
+}
+
+// target prints a figure beside what it should be.
+func target(what string, met bool, format string, args ...any) {
+	verdict := "met"
+	if !met {
+		verdict = "MISSED"
+	}
+	fmt.Printf("%-58s %s  [%s]\n", what, fmt.Sprintf(format, args...), verdict)
+}
+
+func quantile[T time.Duration | float64](samples []T, q float64) T {
+	sorted := slices.Sorted(slices.Values(samples))
+	return sorted[int(q*float64(len(sorted)-1))]
+}
+
+// timed returns the median time of some runs of fn.
+func timed(runs int, fn func() error) (time.Duration, error) {
+	samples := make([]time.Duration, runs)
+	for i := range samples {
+		began := time.Now()
+		if err := fn(); err != nil {
+			return 0, err
+		}
+		samples[i] = time.Since(began)
+	}
+	return quantile(samples, 0.5), nil
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/db/embedded"
+	"github.com/surety-dev/surety/protocol"
+)
+
+const adminKey = "bench-admin"
+
+// service is the real binary, on a Postgres with fsync on, logging to a file.
+type service struct {
+	url, databaseURL string
+	admin            *client.Client
+	http             *http.Client
+	stop             func()
+}
+
+func startService(ctx context.Context, dir string) (*service, error) {
+	postgres, err := embedded.Start(ctx, dir, slog.Default())
+	if err != nil {
+		return nil, err
+	}
+	s := &service{databaseURL: postgres.URL(), stop: postgres.Stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}}
+	if err := s.launch(ctx, dir); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *service) launch(ctx context.Context, dir string) error {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	_ = free.Close()
+	log, err := os.Create(filepath.Join(dir, "server.log"))
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(binary, "serve", "--listen", free.Addr().String(), "--data-dir", dir, "--database-url", s.databaseURL, "--admin-key", adminKey)
+	if cmd.Stderr = log; cmd.Start() != nil {
+		return fmt.Errorf("%s did not start; run \"make build\"", binary)
+	}
+	stopPostgres := s.stop
+	s.stop = func() {
+		_ = cmd.Process.Signal(syscall.SIGTERM)
+		_ = cmd.Wait()
+		stopPostgres()
+	}
+	s.url = "http://" + free.Addr().String()
+	s.admin = client.New(s.url, adminKey, client.WithRetries(6))
+	_, err = s.admin.Me(ctx)
+	return err
+}
+
+func (s *service) account(ctx context.Context, handle string) (key string, err error) {
+	a, err := s.admin.CreateAccount(ctx, protocol.AccountRequest{Handle: handle})
+	return a.APIKey, err
+}
+
+// post does the least that a client can, since it shares the cores with the server.
+func (s *service) post(key, path, body string) (answer string, took time.Duration, err error) {
+	began := time.Now()
+	req, err := http.NewRequest(http.MethodPost, s.url+path, strings.NewReader(body))
+	if err != nil {
+		return "", 0, err
+	}
+	req.Header.Set("Authorization", "Bearer "+key)
+	resp, err := s.http.Do(req)
+	if err != nil {
+		return "", 0, err
+	}
+	defer resp.Body.Close()
+	var text strings.Builder
+	text.Grow(int(max(0, resp.ContentLength)))
+	if _, err = io.CopyBuffer(&text, resp.Body, make([]byte, 4096)); err == nil && resp.StatusCode >= 300 {
+		err = fmt.Errorf("POST %s: %s", path, text.String())
+	}
+	return text.String(), time.Since(began), err
+}
+
+func idOf(answer string) string {
+	_, rest, _ := strings.Cut(answer, `"id":"`)
+	id, _, _ := strings.Cut(rest, `"`)
+	return id
+}
