@@ -35,7 +35,7 @@ linters:
         - { pattern: ^time\.Now$, msg: take the time from the caller or from db.DB }
     staticcheck:
       # Test helpers are dot-imported, and a struct with embedded fields reads better spelt out.
-      checks: [all, -ST1001, -QF1008, -ST1000, -ST1003]
+      checks: [all, -ST1001, -QF1002, -QF1003, -QF1008, -ST1000, -ST1003]
     errcheck:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
   exclusions:
@@ -44,7 +44,10 @@ linters:
       - path: _test\.go|^bench/|^internal/(api|cli|demo|server|servertest|db)/
         linters: [forbidigo]
       - path: _test\.go|^bench/
-        linters: [gosec, noctx]
+        linters: [bodyclose, gosec, noctx]
+      # The JSON library has this option, and staticcheck has not learnt of it.
+      - text: unknown `embed` tag option
+        linters: [staticcheck]
 formatters:
   enable: [gofmt]
 issues:

@@ -54,14 +54,13 @@ type API struct {
 	uploads   *gate
 }
 
-// access is who may call a route. What they may do there is the feature's to decide.
+// access is who may call a route: by default, any account and the admin. What they
+// may do there is the feature's to decide.
 type access int
 
 const (
-	// keyed takes the key of an account or of the admin.
-	keyed access = iota
 	// runToken takes a run token as well.
-	runToken
+	runToken access = iota + 1
 	// signup takes no key if the server has open sign-up.
 	signup
 	public

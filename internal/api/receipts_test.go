@@ -73,7 +73,7 @@ func TestAnyJOSELibraryVerifiesAReceipt(t *testing.T) {
 	require.NoError(t, json.Unmarshal([]byte(m.Send(User{}, "GET /.well-known/jwks.json", "").Body), &keys))
 	form := Must(protocol.SignedForm(receipt.Raw))(t)
 	for payload, valid := range map[string]bool{string(form): true, strings.Replace(string(form), "violated", "held", 1): false} {
-		jws := Must(jose.ParseSigned(strings.Replace(receipt.Signature, "..", "."+base64.RawURLEncoding.EncodeToString([]byte(payload))+".", 1), []jose.SignatureAlgorithm{jose.EdDSA}))(t)
+		jws := Must(jose.ParseSignedCompact(strings.Replace(receipt.Signature, "..", "."+base64.RawURLEncoding.EncodeToString([]byte(payload))+".", 1), []jose.SignatureAlgorithm{jose.EdDSA}))(t)
 		_, err := jws.Verify(keys.Key(jws.Signatures[0].Header.KeyID)[0])
 		assert.Equal(t, valid, err == nil)
 	}

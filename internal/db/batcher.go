@@ -23,9 +23,9 @@ const (
 // Batcher gathers the requests that arrive while the database is busy into one
 // round trip. It has no timer: a request that is alone goes at once.
 type Batcher[In, Out any] struct {
-	run     func(context.Context, []In) ([]Out, error)
-	mu      sync.Mutex
-	queue   []*job[In, Out]
+	run   func(context.Context, []In) ([]Out, error)
+	mu    sync.Mutex
+	queue []*job[In, Out]
 	// workers are running, of at most most.
 	workers, most int
 }

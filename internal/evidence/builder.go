@@ -114,7 +114,9 @@ func (b *builder) modelCall(call ModelCall) {
 }
 
 func (b *builder) newTool(id, name string, args []byte, harness effects.Harness, at time.Time, ref protocol.Ref) ToolCall {
-	name = b.name(cmp.Or(name, "(unnamed)"))
+	if name = b.name(name); name == "" {
+		name = UnnamedTool
+	}
 	return ToolCall{ID: id, Name: name, At: at, Ref: ref, Effects: effects.OfTool(name, args, harness)}
 }
 

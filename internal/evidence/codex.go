@@ -136,7 +136,7 @@ func (r *codexReader) nextCall(at time.Time) ModelCall {
 
 // count reads the running total. A call is a rise in it.
 func (r *codexReader) count(c codexCount, at time.Time, replayed bool) {
-	if c.Info == nil {
+	if c.Info == nil || !c.Info.Total.Input.set {
 		return
 	}
 	call, rise, last := r.nextCall(at), c.Info.Total.minus(r.total), c.Info.Last.minus(codexUsage{})

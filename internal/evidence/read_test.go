@@ -49,6 +49,7 @@ func values(text string) (list []string) {
 var variants = map[string]func(string) string{
 	"as written":    func(s string) string { return s },
 	"BOM and CRLF":  func(s string) string { return "\ufeff" + strings.ReplaceAll(s, "\n", "\r\n") },
+	"bare CR":       func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 	"blank lines":   func(s string) string { return "\n" + strings.ReplaceAll(s, "\n", "\n \n") },
 	"UTF-16LE":      utf16(unicode.LittleEndian, unicode.UseBOM),
 	"UTF-16BE":      utf16(unicode.BigEndian, unicode.UseBOM),

@@ -143,6 +143,9 @@ type Tokens struct {
 	Partial bool `json:"partial,omitzero"`
 }
 
+// UnnamedTool is the name of a tool call that the record gives none.
+const UnnamedTool = "(unnamed)"
+
 // ToolCall is one call that a model asked for.
 type ToolCall struct {
 	ID   string    `json:"id,omitzero"`

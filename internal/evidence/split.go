@@ -95,7 +95,12 @@ func (s *splitter) other() error {
 	}
 	for _, prefix := range []string{"event:", "id:", "retry:", ":"} {
 		if bytes.HasPrefix(s.buf, []byte(prefix)) {
-			s.buf = s.buf[s.lineEnd(0):]
+			// Server-sent events may end a line with a bare carriage return.
+			for len(s.buf) > 0 && s.buf[0] != '\r' && s.buf[0] != '\n' {
+				if s.buf = s.buf[1:]; len(s.buf) == 0 {
+					s.fill()
+				}
+			}
 			return nil
 		}
 	}

@@ -25,7 +25,11 @@ func (r *run) summary() (s protocol.Runtime) {
 	}
 	if tokens != nil {
 		s.InputTokens, s.CacheReadTokens, s.CacheWriteTokens, s.OutputTokens = &tokens.Input, &tokens.CacheRead, &tokens.CacheWrite, &tokens.Output
-		if !r.open {
+		if tokens.Partial {
+			// A count that is missing is not 0.
+			s.InputTokens, s.OutputTokens = unlessZero(tokens.Input), unlessZero(tokens.Output)
+		}
+		if !r.open && !tokens.Partial {
 			s.ListCostUSD = new(r.billed.Low.Add(r.unbilled.Low))
 		}
 	}
@@ -150,4 +154,11 @@ func unite(a, b *[]string) *[]string {
 	both := append(slices.Clone(*a), *b...)
 	slices.Sort(both)
 	return new(slices.Compact(both))
+}
+
+func unlessZero(n int64) *int64 {
+	if n == 0 {
+		return nil
+	}
+	return &n
 }

@@ -55,6 +55,8 @@ func judgeTools(list []string, wanted bool, r *run) (f finding) {
 			listed[call.Name] = on
 		}
 		switch {
+		case call.Name == evidence.UnnamedTool && !call.Denied && len(list) > 0:
+			f.doubt("a tool call has no name in the record")
 		case call.Denied && on != wanted:
 			f.caveat("a call to " + call.Name + " was denied by the harness, and did not run")
 		case call.Denied:

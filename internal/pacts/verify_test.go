@@ -61,7 +61,7 @@ func TestVerdicts(t *testing.T) {
 			unverifiable: []string{`{"model":"m"}`, noEvents, Trace(Chat(1, 0, "gen_ai.response.finish_reasons=tool_calls"))},
 		},
 		"tools_whitelist=":        {held: []string{Session()}, violated: []string{`{"tool_calls":["a"]}`}},
-		"tools_denylist=bash,to*": {held: []string{Session(mcp)}, violated: []string{Session(Bash("t1", "ls")), `{"tool_calls":["TodoWrite"]}`}, unverifiable: []string{Session(subagent)}},
+		"tools_denylist=bash,to*": {held: []string{Session(mcp)}, violated: []string{Session(Bash("t1", "ls")), `{"tool_calls":["TodoWrite"]}`}, unverifiable: []string{Session(subagent), Session(Tool("t1", "", "{}"))}},
 		"max_tool_calls=1":        {held: []string{Session(mcp, Bash("t1", "ls")) + refused}, violated: []string{`{"tool_calls":["a","a"]}`}, unverifiable: []string{`{}`}},
 		"max_runtime_seconds=10": {
 			held:         []string{Session(), `{"runtime_seconds":10}`},
@@ -141,6 +141,7 @@ func TestNoEvidenceHoldsNothing(t *testing.T) {
 		}
 	}
 	assert.Equal(t, protocol.Runtime{}, verify(t, nil, read(t, `{}`)...).Runtime, "unknown is null, never 0")
+	assert.Nil(t, verify(t, nil, read(t, `{"model":"m","output_tokens":5}`)...).Runtime.InputTokens)
 }
 
 func TestVerdictOnCost(t *testing.T) {

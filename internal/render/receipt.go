@@ -15,8 +15,8 @@ const unknown = "unknown"
 
 // Runtime prints the summary of a run.
 func Runtime(w io.Writer, r protocol.Runtime) {
-	tokens := Or(r.InputTokens, func(input int64) string {
-		return fmt.Sprintf("%d in, %d cache read, %d cache write, %d out", input, *r.CacheReadTokens, *r.CacheWriteTokens, *r.OutputTokens)
+	tokens := Or(r.CacheReadTokens, func(read int64) string {
+		return fmt.Sprintf("%s in, %d cache read, %s cache write, %s out", Or(r.InputTokens, Text, unknown), read, Or(r.CacheWriteTokens, Text, unknown), Or(r.OutputTokens, Text, unknown))
 	}, unknown)
 	tools := Or(r.Tools, func(tools map[string]int64) string {
 		names := slices.Sorted(maps.Keys(tools))
