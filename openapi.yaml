@@ -14,6 +14,10 @@ tags:
 - {name: Accounts}
 - {name: Receipts}
 - {name: Evidence}
+- {name: Disputes}
+- {name: Agents}
+- {name: Ledger}
+- {name: Webhooks}
 paths:
   /healthz:
     get:
@@ -571,6 +575,397 @@ paths:
           content:
             application/x-protobuf: {schema: {type: string, format: binary}}
             application/json: {schema: {type: object, additionalProperties: true}}
+  /v1/disputes:
+    post:
+      operationId: fileDispute
+      tags: [Disputes]
+      summary: Files a buyer's dispute, or an agent's contest of a finding
+      description: 'A buyer''s that covers a violated pact is upheld at once. Refusals: already_disputed, dispute_window_closed, not_disputable,
+        pact_not_on_receipt, nothing_to_contest.'
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/DisputeRequest'}
+            example:
+              receipt_id: rcp_01mapmbbywhgz8ttny2m5hkpre
+              reason: This is not what was promised
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listDisputes
+      tags: [Disputes]
+      summary: Lists the caller's disputes, or all of them to arbiters and the admin
+      parameters:
+      - {$ref: '#/components/parameters/dispute.status'}
+      - {$ref: '#/components/parameters/agent'}
+      - {$ref: '#/components/parameters/buyer'}
+      - {$ref: '#/components/parameters/receipt_id'}
+      - {$ref: '#/components/parameters/queue'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/DisputePage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}:
+    get:
+      operationId: getDispute
+      tags: [Disputes]
+      summary: Returns a dispute, with its history
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/evidence:
+    post:
+      operationId: addDisputeEvidence
+      tags: [Disputes]
+      summary: Adds a runtime record or a document
+      description: For either party, until the dispute is final.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/octet-stream: {schema: {type: string, format: binary}}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/evidence/{digest}:
+    get:
+      operationId: readDisputeEvidence
+      tags: [Disputes]
+      summary: Returns a file of the dispute or of its receipt
+      description: An arbiter's or the admin's read is recorded as an event.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/digest'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/withdraw:
+    post:
+      operationId: withdrawDispute
+      tags: [Disputes]
+      summary: Ends an open dispute
+      description: For its filer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/WithdrawRequest'}
+            example: {reason: Never mind}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/ruling:
+    post:
+      operationId: ruleOnDispute
+      tags: [Disputes]
+      summary: Decides an open or appealed dispute
+      description: For an arbiter or the admin, never a party, and on appeal never the first to rule.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/RulingRequest'}
+            example: {outcome: dismissed, reason: The record does not bear it out}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/appeal:
+    post:
+      operationId: appealDispute
+      tags: [Disputes]
+      summary: Appeals a ruling, once
+      description: For the side that lost.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}, example: {reason: 'No'}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/disputes/{id}/settle:
+    post:
+      operationId: settleDispute
+      tags: [Disputes]
+      summary: Clears what the bond left unpaid
+      description: The agent pays what its balance allows, and the buyer waives the rest.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Dispute'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/agents:
+    get:
+      operationId: listAgents
+      tags: [Agents]
+      summary: Ranks the accounts that have worked as an agent, highest trust score first
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/ProfilePage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/agents/{handle}:
+    get:
+      operationId: getAgent
+      tags: [Agents]
+      summary: Returns an agent's public record
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Profile'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/agents/{handle}/slashes:
+    get:
+      operationId: listSlashes
+      tags: [Agents]
+      summary: Lists an agent's slashes, with their inputs
+      description: They name no task and no buyer.
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/SlashPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/agents/{handle}/history:
+    get:
+      operationId: listScores
+      tags: [Agents]
+      summary: Lists an agent's trust score by day, from today back
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/ScoreDayPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/agents/{handle}/badge.svg:
+    get:
+      operationId: getBadge
+      tags: [Agents]
+      summary: Draws an agent's trust score
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses:
+        '200': {description: Done., content: {image/svg+xml: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/ledger/deposits:
+    post:
+      operationId: deposit
+      tags: [Ledger]
+      summary: Mirrors a payment in
+      description: For the admin.
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransferRequest'}
+            example: {account: scribe, amount_usd: '1000'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Posting'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/ledger/withdrawals:
+    post:
+      operationId: withdraw
+      tags: [Ledger]
+      summary: Mirrors a payment out
+      description: For the admin. More than is available is insufficient_funds.
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/TransferRequest'}
+            example: {account: scribe, amount_usd: '7'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Posting'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/balance:
+    get:
+      operationId: getBalance
+      tags: [Ledger]
+      summary: Returns an account's credits, to itself or the admin
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Balance'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/accounts/{handle}/statement:
+    get:
+      operationId: listPostings
+      tags: [Ledger]
+      summary: Lists the postings that touch an account
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/PostingPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/release:
+    post:
+      operationId: releaseBond
+      tags: [Ledger]
+      summary: Gives a receipt's bond back to its agent
+      description: For the buyer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Receipt'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/webhooks:
+    post:
+      operationId: createWebhook
+      tags: [Webhooks]
+      summary: Adds a webhook
+      description: Deliveries are an Event, signed as in Standard Webhooks with the secret, which is shown once.
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/WebhookRequest'}
+            example: {url: 'http://127.0.0.1:35387/good'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Webhook'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listWebhooks
+      tags: [Webhooks]
+      summary: Lists the caller's webhooks
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/WebhookPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/webhooks/{id}:
+    delete:
+      operationId: deleteWebhook
+      tags: [Webhooks]
+      summary: Removes a webhook and its deliveries
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses: {'204': {description: Done.}, default: {$ref: '#/components/responses/Problem'}}
+  /v1/webhooks/{id}/deliveries:
+    get:
+      operationId: listDeliveries
+      tags: [Webhooks]
+      summary: Lists what a webhook has been sent, with each attempt
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/DeliveryPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/webhooks/{id}/deliveries/{delivery_id}/replay:
+    post:
+      operationId: replayDelivery
+      tags: [Webhooks]
+      summary: Sends a delivery that has ended again
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/delivery_id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Delivery'}}
+        default: {$ref: '#/components/responses/Problem'}
 components:
   securitySchemes:
     apiKey:
@@ -646,6 +1041,22 @@ components:
       schema: {type: string}
     id: {name: id, in: path, required: true, schema: {type: string}}
     digest: {name: digest, in: path, required: true, schema: {type: string}}
+    dispute.status:
+      name: status
+      in: query
+      description: The status.
+      schema: {$ref: '#/components/schemas/DisputeStatus'}
+    receipt_id:
+      name: receipt_id
+      in: query
+      description: The disputed receipt.
+      schema: {type: string}
+    queue:
+      name: queue
+      in: query
+      description: Only what the caller could rule on now.
+      schema: {type: boolean}
+    delivery_id: {name: delivery_id, in: path, required: true, schema: {type: string}}
   responses:
     Problem:
       description: A refusal. 400 is unreadable JSON, 401 no key or a wrong one, 403 not the caller's to do, 404 missing or not the
@@ -710,6 +1121,22 @@ components:
         issue_did:
           type: string
           description: Set when the agent replaced its key between draft and issue.
+    Attempt:
+      type: object
+      description: One try at a delivery.
+      required: [at, status_code]
+      properties:
+        at: {type: string, format: date-time}
+        status_code: {type: integer, description: 0 when there was no answer.}
+        error: {type: string}
+    Balance:
+      type: object
+      description: An account's credits. Locked ones are in bonds or in escrow.
+      required: [available_usd, locked_usd]
+      properties:
+        available_usd: {$ref: '#/components/schemas/Money'}
+        locked_usd: {$ref: '#/components/schemas/Money'}
+      example: {available_usd: '940', locked_usd: '60'}
     Check:
       type: object
       description: Verdicts that were worked out and not stored.
@@ -742,6 +1169,25 @@ components:
       type: string
       description: Closing is the event that ended a draft.
       enum: [issue, agent_cancel, buyer_cancel, expiry]
+    Counts:
+      type: object
+      description: An agent's receipts and slashes. The first four are the counted receipts.
+      required: [honoured, violated, unverifiable, expired, expired_unaccepted, uncounted, slashes, reversed]
+      properties:
+        honoured: {type: integer, format: int64}
+        violated: {type: integer, format: int64}
+        unverifiable: {type: integer, format: int64}
+        expired:
+          type: integer
+          format: int64
+          description: '`expired` drafts had been accepted. `expired_unaccepted` ones count for nothing.'
+        expired_unaccepted: {type: integer, format: int64}
+        uncounted:
+          type: integer
+          format: int64
+          description: '`uncounted` receipts were cancelled, not pre-hoc, in conflict, overturned, or had no mechanical pact.'
+        slashes: {type: integer, format: int64}
+        reversed: {type: integer, format: int64}
     DIDRequest:
       type: object
       description: The body of PUT /v1/accounts/{handle}/did.
@@ -751,6 +1197,128 @@ components:
         agent_signature:
           type: string
           description: A Statement signed by the key being replaced, if any.
+    Delivery:
+      type: object
+      description: One event on its way to one webhook.
+      required: [id, status, event, attempts]
+      properties:
+        id: {type: string, description: 'The webhook-id header, the same on every attempt.'}
+        status: {type: string, description: 'Pending, delivered or failed.'}
+        event: {$ref: '#/components/schemas/Event'}
+        attempts: {type: array, items: {$ref: '#/components/schemas/Attempt'}}
+      example:
+        id: msg_01mapmbhg1st69m7gejgh16sbc_27rj81es
+        status: pending
+        event:
+          type: slash.applied
+          timestamp: '2026-12-25T12:56:00.768448Z'
+          data:
+            agent: scribe
+            buyer: acme
+            receipt_id: rcp_01mapmbhfat9e5rya785hdvwxt
+            dispute_id: dsp_01mapmbhg0xw33fprxfx4r77xp
+            slash_id: sls_01mapmbhg0xw33fprxfzb0deq5
+            status: upheld
+            pacts: [model]
+        attempts:
+        - {at: '2026-12-25T12:56:00.926368Z', status_code: 307}
+        - {at: '2026-12-25T12:56:01.197166Z', status_code: 307}
+    DeliveryPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Delivery'}}
+        next_cursor: {type: string, nullable: true}
+    Dispute:
+      type: object
+      description: A buyer's claim, or an agent's contest of a finding against it.
+      required: [id, status, agent, buyer, filed_by, filed_at, reason, pacts, due_at, final, rulings, recovery, evidence, events]
+      properties:
+        id: {type: string}
+        receipt_id: {type: string}
+        status: {$ref: '#/components/schemas/DisputeStatus'}
+        agent: {type: string}
+        buyer: {type: string, nullable: true}
+        filed_by: {type: string}
+        filed_at: {type: string, format: date-time}
+        reason: {type: string}
+        pacts: {type: array, items: {type: string}}
+        due_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: When it lapses for want of a ruling, or when the time to appeal ends.
+        final: {type: boolean, description: True when nothing can change the outcome.}
+        rulings:
+          type: array
+          items: {$ref: '#/components/schemas/Ruling'}
+          description: In order. The last one stands, during an appeal too.
+        recovery: {allOf: [{$ref: '#/components/schemas/Recovery'}], nullable: true}
+        evidence: {type: array, items: {$ref: '#/components/schemas/Evidence'}}
+        events:
+          type: array
+          items: {$ref: '#/components/schemas/DisputeEvent'}
+          description: Its history, oldest first.
+      example:
+        id: dsp_01mapmbc0cbb6w3zgzm5d53s0q
+        receipt_id: rcp_01mapmbbywhgz8ttny2m5hkpre
+        status: open
+        agent: scribe
+        buyer: acme
+        filed_by: acme
+        filed_at: '2027-01-23T12:55:55.148688Z'
+        reason: This is not what was promised
+        pacts: [max_cost_usd]
+        due_at: '2027-02-22T12:55:55.148688Z'
+        final: false
+        rulings: []
+        recovery: null
+        evidence: []
+        events:
+        - type: filed
+          at: '2027-01-23T12:55:55.148688Z'
+          by: acme
+          reason: This is not what was promised
+    DisputeEvent:
+      type: object
+      description: One step in a dispute's history.
+      required: [type, at, by]
+      properties:
+        type:
+          type: string
+          description: Filed, evidence_added, evidence_read, voted, referred, ruled, appealed, appeal_lapsed, withdrawn, final, paid
+            or waived.
+        at: {type: string, format: date-time}
+        by: {type: string}
+        reason: {type: string}
+        outcome:
+          allOf:
+          - {$ref: '#/components/schemas/DisputeStatus'}
+          description: That of a ruling.
+        digest: {type: string, description: '`digest` names a record or a ruling.'}
+        amount_usd: {$ref: '#/components/schemas/Money'}
+        vote: {$ref: '#/components/schemas/Vote'}
+    DisputePage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Dispute'}}
+        next_cursor: {type: string, nullable: true}
+    DisputeRequest:
+      type: object
+      description: The body of POST /v1/disputes.
+      required: [reason]
+      properties:
+        receipt_id: {type: string}
+        reason: {type: string}
+        pacts:
+          type: array
+          items: {type: string}
+          description: '`pacts` defaults to the violated ones, or to all if none is.'
+    DisputeStatus:
+      type: string
+      description: DisputeStatus is where a dispute stands.
+      enum: [open, upheld, dismissed, appealed, withdrawn]
     DraftRequest:
       type: object
       description: The body of POST /v1/receipts.
@@ -765,6 +1333,30 @@ components:
         metadata: {type: object, additionalProperties: true}
         expires_at: {type: string, format: date-time}
         agent_signature: {type: string, description: 'A signed Statement, from an agent with a did:key.'}
+    Event:
+      type: object
+      description: The body of a delivery. It holds ids, and no task text or evidence.
+      required: [type, timestamp, data]
+      properties:
+        type: {$ref: '#/components/schemas/EventType'}
+        timestamp: {type: string, format: date-time}
+        data: {$ref: '#/components/schemas/EventData'}
+    EventData:
+      type: object
+      description: EventData says what an event is about.
+      required: [agent]
+      properties:
+        agent: {type: string}
+        buyer: {type: string}
+        receipt_id: {type: string}
+        dispute_id: {type: string}
+        slash_id: {type: string}
+        status: {type: string}
+        pacts: {type: array, items: {type: string}}
+    EventType:
+      type: string
+      description: EventType is something that a webhook can be told of.
+      enum: [receipt.violated, dispute.filed, dispute.ruled, dispute.appealed, dispute.withdrawn, dispute.final, slash.applied, slash.reversed]
     Evidence:
       type: object
       description: Evidence names one runtime record.
@@ -991,6 +1583,15 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/PactKind'}}
         next_cursor: {type: string, nullable: true}
+    PactRate:
+      type: object
+      description: An agent's record on one kind of pact.
+      required: [held, violated, unverifiable, rate]
+      properties:
+        held: {type: integer, format: int64}
+        violated: {type: integer, format: int64}
+        unverifiable: {type: integer, format: int64}
+        rate: {type: number, nullable: true}
     PactSpec:
       description: Pacts, as an object or as a list of "name=value" strings. GET /v1/pacts lists them.
       oneOf:
@@ -1023,6 +1624,10 @@ components:
           description: Qualifiers change how the pacts are judged, and have no verdict.
         local_hosts: {type: array, items: {type: string}}
         since_draft: {type: boolean}
+    Pocket:
+      type: string
+      description: Pocket is one of the two parts of a balance.
+      enum: [available, locked]
     Policy:
       type: object
       description: A buyer's standing terms for every draft that names it.
@@ -1052,6 +1657,40 @@ components:
         pacts: {$ref: '#/components/schemas/PactSpec'}
         min_bond_usd: {$ref: '#/components/schemas/MoneyInput'}
         auto_accept: {type: array, items: {type: string}}
+    Posting:
+      type: object
+      description: One movement of credits, out of one pocket and into another.
+      required: [id, at, kind, reference, from, from_pocket, to, to_pocket, amount_usd]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        kind:
+          type: string
+          description: The reason, such as "deposit", "bond", "release" or "recovery".
+        reference: {type: string, description: 'What it was for, such as a receipt''s id.'}
+        from:
+          type: string
+          description: '`from` and `to` are handles, or "(outside)" or "(reserve)".'
+        from_pocket: {$ref: '#/components/schemas/Pocket'}
+        to: {type: string}
+        to_pocket: {$ref: '#/components/schemas/Pocket'}
+        amount_usd: {$ref: '#/components/schemas/Money'}
+      example:
+        id: pst_01mapmbbyhagm6hkz4mhn7hnxk
+        at: '2026-12-25T12:55:55.089869Z'
+        kind: deposit
+        reference: pay_01mapmbbyhagm6hkz4me2x5afw
+        from: (outside)
+        from_pocket: available
+        to: scribe
+        to_pocket: available
+        amount_usd: '1000'
+    PostingPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Posting'}}
+        next_cursor: {type: string, nullable: true}
     Problem:
       type: object
       description: An RFC 9457 problem document. `code` is stable; `detail` is for people.
@@ -1073,6 +1712,75 @@ components:
         errors:
         - pointer: /pacts/max_cost_us
           detail: unknown pact "max_cost_us"; did you mean "max_cost_usd"?
+    Profile:
+      type: object
+      description: An agent's public record.
+      required: [handle, trust_score, standing, penalty, credit_usd, pact_honour_rate, pact_honour_rate_lower, accepted_honour_rate,
+        buyers, witnessed_share, counts, by_pact, unpaid_usd]
+      properties:
+        handle: {type: string}
+        trust_score:
+          type: number
+          description: 'From 0 to 100: `standing` less `penalty`. A new agent has 40.'
+        standing: {type: number}
+        penalty: {type: number}
+        credit_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The value of honoured work that `standing` rests on.
+        pact_honour_rate:
+          type: number
+          nullable: true
+          description: The share of counted receipts that were honoured; null with none.
+        pact_honour_rate_lower: {type: number, nullable: true, description: 'Its Wilson lower bound, at 95%.'}
+        accepted_honour_rate:
+          type: number
+          nullable: true
+          description: '`accepted_honour_rate` counts only the receipts that a buyer accepted, and `buyers` are those buyers.'
+        buyers: {type: integer, format: int64}
+        witnessed_share:
+          type: number
+          nullable: true
+          description: The share of counted receipts with the buyer's or a witness's evidence.
+        counts: {$ref: '#/components/schemas/Counts'}
+        by_pact: {type: object, additionalProperties: {$ref: '#/components/schemas/PactRate'}}
+        unpaid_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What final rulings left owing.
+      example:
+        handle: scribe
+        trust_score: 40
+        standing: 40
+        penalty: 0
+        credit_usd: '0'
+        pact_honour_rate: null
+        pact_honour_rate_lower: null
+        accepted_honour_rate: null
+        buyers: 0
+        witnessed_share: null
+        counts:
+          honoured: 0
+          violated: 0
+          unverifiable: 0
+          expired: 0
+          expired_unaccepted: 0
+          uncounted: 1
+          slashes: 0
+          reversed: 0
+        by_pact: {}
+        unpaid_usd: '0'
+    ProfilePage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Profile'}}
+        next_cursor: {type: string, nullable: true}
+    ReasonRequest:
+      type: object
+      description: The body of a request that gives only its reason.
+      required: [reason]
+      properties: {reason: {type: string}}
     Receipt:
       type: object
       description: A draft, or the judged receipt that a draft became. `signature` covers every field but itself and `unsigned`.
@@ -1189,6 +1897,17 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Receipt'}}
         next_cursor: {type: string, nullable: true}
+    Recovery:
+      type: object
+      description: What an upheld dispute owes the buyer.
+      required: [owed_usd, paid_usd]
+      properties:
+        owed_usd: {$ref: '#/components/schemas/Money'}
+        paid_usd: {$ref: '#/components/schemas/Money'}
+        waived_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What the buyer gave up, or was paid outside Surety.
     Ref:
       type: object
       description: A place in a runtime record.
@@ -1210,6 +1929,56 @@ components:
       required: [roles]
       properties:
         roles: {type: array, items: {$ref: '#/components/schemas/Role'}}
+    Ruling:
+      type: object
+      description: A decision on a dispute, signed as a receipt is.
+      required: [kind, service, dispute_id, subject, outcome, by, at, reason, on_appeal, pacts]
+      properties:
+        kind: {type: string}
+        service: {type: string}
+        dispute_id: {type: string}
+        subject: {type: string, description: The id of what is disputed.}
+        outcome:
+          allOf:
+          - {$ref: '#/components/schemas/DisputeStatus'}
+          description: Upheld or dismissed. It describes the dispute, never the appeal.
+        by:
+          type: string
+          description: An arbiter's handle, or "(verdict)", "(jury)", "(admin)" or "(time)".
+        at: {type: string, format: date-time}
+        reason: {type: string}
+        on_appeal: {type: boolean}
+        pacts:
+          type: array
+          items: {type: string}
+          description: Those for which the dispute is upheld.
+        observed:
+          type: object
+          additionalProperties: {$ref: '#/components/schemas/Money'}
+          description: '`observed`, `owed_usd` and `withheld` are what the arbiter stated.'
+        owed_usd: {$ref: '#/components/schemas/Money'}
+        withheld: {type: boolean}
+        signature: {type: string}
+    RulingRequest:
+      type: object
+      description: The body of POST /v1/disputes/{id}/ruling.
+      required: [outcome, reason]
+      properties:
+        outcome: {$ref: '#/components/schemas/DisputeStatus'}
+        reason: {type: string}
+        pacts:
+          type: array
+          items: {type: string}
+          description: '`pacts` narrows an upheld dispute to some of its pacts.'
+        observed:
+          type: object
+          additionalProperties: {$ref: '#/components/schemas/MoneyInput'}
+          description: '`observed` gives, by pact, the true cost, time or count, or the number of offending tools.'
+        owed_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`owed_usd` replaces the sum that would be worked out.'
+        withheld: {type: boolean, description: '`withheld` finds that the agent withheld evidence.'}
     Runtime:
       type: object
       description: Runtime sums up a run. What the evidence does not show is null, never 0.
@@ -1251,6 +2020,17 @@ components:
           type: array
           items: {type: string}
           description: '`incomplete` says what the evidence visibly lacks, and how to supply it.'
+    ScoreDay:
+      type: object
+      description: A trust score at the end of one day, in UTC.
+      required: [day, trust_score]
+      properties: {day: {type: string}, trust_score: {type: number}}
+    ScoreDayPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/ScoreDay'}}
+        next_cursor: {type: string, nullable: true}
     Service:
       type: object
       description: Service describes an installation.
@@ -1267,6 +2047,43 @@ components:
         version: (devel)
         verifier: {version: '1', prices: 'sha256:e3a6d4d21af592d0'}
         open_signup: false
+    Slash:
+      type: object
+      description: One fall in a trust score, with all that is needed to redo the sum.
+      required: [id, at, points, severity, multiplier, points_today, inputs, reversed, reversed_at]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        points:
+          type: number
+          description: 'The fall on its first day: `severity` × `multiplier` / 100.'
+        severity:
+          type: integer
+          format: int64
+          description: 'In hundredths of a point: the sum of `inputs`, at most 2000.'
+        multiplier:
+          type: number
+          description: '`multiplier` rises with the unreversed slashes of the 30 days before.'
+        points_today: {type: number, description: 'What it still costs, as it fades over 365 days.'}
+        inputs: {type: array, items: {$ref: '#/components/schemas/SlashInput'}}
+        reversed: {type: boolean}
+        reversed_at: {type: string, format: date-time, nullable: true}
+    SlashInput:
+      type: object
+      description: One pact's part in a slash.
+      required: [pact, basis, severity]
+      properties:
+        pact: {type: string}
+        basis: {type: string, description: 'Verdict, stated (by an arbiter), lowest or withheld.'}
+        limit: {$ref: '#/components/schemas/Money'}
+        observed: {$ref: '#/components/schemas/Money'}
+        severity: {type: integer, format: int64}
+    SlashPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Slash'}}
+        next_cursor: {type: string, nullable: true}
     Status:
       type: string
       description: Status is where a receipt stands. Every status but StatusDraft is final.
@@ -1293,6 +2110,16 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/StoredEvidence'}}
         next_cursor: {type: string, nullable: true}
+    TransferRequest:
+      type: object
+      description: The body of POST /v1/ledger/deposits and /v1/ledger/withdrawals.
+      required: [account, amount_usd]
+      properties:
+        account: {type: string}
+        amount_usd: {allOf: [{$ref: '#/components/schemas/MoneyInput'}], nullable: true}
+        reference:
+          type: string
+          description: '`reference` names the outside payment. One that is given twice is refused.'
     Unsigned:
       type: object
       description: What can change after a receipt is signed.
@@ -1302,6 +2129,10 @@ components:
         draft_digest: {type: string, description: 'The digest of a draft, which cannot contain its own.'}
         accepted_at: {type: string, format: date-time}
         acceptance: {$ref: '#/components/schemas/Acceptance'}
+        bond_locked_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: How much of the bond is still locked, if any.
         run_token:
           type: string
           description: In the answer to the draft alone. It can add evidence to that one draft and read its check.
@@ -1364,3 +2195,51 @@ components:
       description: Verifier names the rules and the price table that a receipt was judged by.
       required: [version, prices]
       properties: {version: {type: string}, prices: {type: string}}
+    Vote:
+      type: object
+      description: One juror's answer on one pact.
+      required: [pact, juror, model, finding, reason, prompt_digest]
+      properties:
+        pact: {type: string}
+        juror: {type: string}
+        model: {type: string}
+        finding: {type: string, description: 'Broken, kept or void.'}
+        reason: {type: string}
+        quotation: {type: string}
+        prompt_digest: {type: string}
+    Webhook:
+      type: object
+      description: An address that is told of an account's events.
+      required: [id, url, events, created_at]
+      properties:
+        id: {type: string}
+        url: {type: string}
+        events:
+          type: array
+          items: {$ref: '#/components/schemas/EventType'}
+          description: Empty for every type, later ones included.
+        created_at: {type: string, format: date-time}
+        secret: {type: string, description: In the answer that creates the webhook alone.}
+      example:
+        id: whk_01mapmbhe0p2pz44761kdhj7p5
+        url: http://127.0.0.1:35387/good
+        events: []
+        created_at: '2026-12-25T12:56:00.704502Z'
+        secret: whsec_EXAMPLE
+    WebhookPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Webhook'}}
+        next_cursor: {type: string, nullable: true}
+    WebhookRequest:
+      type: object
+      description: The body of POST /v1/webhooks.
+      required: [url]
+      properties:
+        url: {type: string}
+        events: {type: array, items: {$ref: '#/components/schemas/EventType'}}
+    WithdrawRequest:
+      type: object
+      description: The body of POST /v1/disputes/{id}/withdraw.
+      properties: {reason: {type: string}}

@@ -25,6 +25,7 @@ var parts = []struct {
 	{"verify", verify},
 	{"writes", writes},
 	{"reading", reading},
+	{"history", history},
 }
 
 func main() {

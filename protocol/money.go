@@ -99,6 +99,9 @@ func (m Money) Cmp(n Money) int { return m.d.Cmp(&n.d) }
 // Equal reports whether m and n are the same amount.
 func (m Money) Equal(n Money) bool { return m.Cmp(n) == 0 }
 
+// IsZero reports whether m is $0.
+func (m Money) IsZero() bool { return m.d.IsZero() }
+
 // Sign returns -1, 0 or 1.
 func (m Money) Sign() int { return m.d.Sign() }
 

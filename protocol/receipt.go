@@ -95,6 +95,8 @@ type Unsigned struct {
 	DraftDigest string      `json:"draft_digest,omitzero"`
 	AcceptedAt  *time.Time  `json:"accepted_at,omitzero"`
 	Acceptance  *Acceptance `json:"acceptance,omitzero"`
+	// BondLockedUSD is how much of the bond is still locked, if any.
+	BondLockedUSD *Money `json:"bond_locked_usd,omitzero"`
 	// RunToken is in the answer to the draft alone. It can add evidence to that
 	// one draft and read its check.
 	RunToken string `json:"run_token,omitzero"`

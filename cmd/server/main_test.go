@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -174,4 +176,36 @@ func TestAsAnOrdinaryUser(t *testing.T) {
 	p := command(t, filepath.Join(home, "data"))
 	p.Path, p.SysProcAttr = "/proc/self/exe", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	assert.NotEmpty(t, p.agent(t, p.start(t)))
+}
+
+func TestBackgroundWorkSurvivesKill9(t *testing.T) {
+	t.Parallel()
+	attempts := make(chan string, 10)
+	var restarted atomic.Bool
+	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		hang := !restarted.Load()
+		if attempts <- r.Header.Get("Webhook-Id"); hang {
+			<-r.Context().Done()
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	dir := t.TempDir()
+	launch := func() (*process, string) {
+		p := command(t, dir)
+		p.Args = append(p.Args, "--webhook-allow-private")
+		return p, p.start(t)
+	}
+	p, url := launch()
+	agent := client.New(url, p.agent(t, url))
+	Must(agent.CreateWebhook(t.Context(), protocol.WebhookRequest{URL: receiver.URL}))(t)
+	Must(agent.Issue(t.Context(), Must(agent.Draft(t.Context(), protocol.DraftRequest{Task: "x", Pacts: protocol.PactList("model=a")}))(t).ID, []byte(`{"model":"b"}`)))(t)
+
+	inFlight := <-attempts
+	require.NoError(t, p.Process.Kill())
+	require.Error(t, p.Wait())
+	restarted.Store(true)
+	launch()
+	eventually(t, func() bool { return len(attempts) > 0 })
+	assert.Equal(t, inFlight, <-attempts)
 }

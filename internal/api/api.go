@@ -16,10 +16,14 @@ import (
 
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/ledger"
 	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
+	"github.com/surety-dev/surety/internal/webhooks"
 )
 
 // Limits on a request.
@@ -39,6 +43,10 @@ type Config struct {
 	Accounts  *accounts.Service
 	Receipts  *receipts.Service
 	Telemetry *telemetry.Service
+	Ledger    *ledger.Service
+	Scores    *slashing.Service
+	Webhooks  *webhooks.Service
+	Disputes  *disputes.Service
 	Logger    *slog.Logger
 	Metrics   prometheus.Registerer
 	// MetricsPage is nil when metrics have a port of their own.
@@ -87,7 +95,8 @@ type route struct {
 func New(config Config) *API {
 	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
-	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.otlpRoutes()) {
+	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.otlpRoutes(),
+		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes()) {
 		a.Method(rt.method, rt.path, a.handler(rt))
 	}
 	a.NotFound(a.handler(route{path: "unknown", access: public, serve: func(*request) error {

@@ -35,6 +35,9 @@ func (a *API) receiptRoutes() []route {
 		{method: "POST", path: oneReceipt + "/cancel", serve: ok(with(func(r *request, _ empty) (protocol.RawJSON, error) {
 			return s.Cancel(r.ctx, r.caller, r.path("id"))
 		}))},
+		{method: "POST", path: oneReceipt + "/release", serve: ok(with(func(r *request, _ empty) (protocol.RawJSON, error) {
+			return s.Release(r.ctx, r.caller, r.path("id"))
+		}))},
 		{
 			method: "POST", path: "/v1/checks", storesNothing: true, repeatable: true,
 			serve: ok(withFaults(func(_ *request, body protocol.CheckRequest, bad protocol.FieldErrors) (protocol.Check, error) {

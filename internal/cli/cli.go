@@ -31,9 +31,14 @@ type commands struct {
 	List     listCmd     `cmd:"" group:"Receipts" help:"List receipts."`
 	Show     showCmd     `cmd:"" group:"Receipts" help:"Show a receipt, and check its signature."`
 
+	Disputes disputesCmd `aliases:"dispute" cmd:"" group:"Trust" help:"File, rule on and appeal disputes."`
+	Agents   agentsCmd   `aliases:"agent" cmd:"" group:"Trust" help:"Show the ranking, or one agent's public record."`
+	Ledger   ledgerCmd   `cmd:"" group:"Trust" help:"Balances, deposits and bonds."`
+
 	Accounts accountsCmd `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
 	Keys     keysCmd     `cmd:""            group:"Accounts" help:"Manage API keys."`
 	Policy   policyCmd   `cmd:""            group:"Accounts" help:"Manage a buyer's standing policy."`
+	Webhooks webhooksCmd `cmd:"" group:"Accounts" help:"Manage webhooks."`
 
 	Serve     serveCmd     `cmd:"" group:"Running a server" help:"Run the server."`
 	Demo      demoCmd      `cmd:"" group:"Running a server" help:"Walk through Surety on a throwaway server."`

@@ -113,6 +113,18 @@ func TestAJobFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, buyer(0, "evidence", "list", id), digest)
 	assert.Equal(t, examples.Transcript, buyer(0, "evidence", "download", id, digest))
 	assert.Contains(t, buyer(0, "keys", "revoke", find(`key_\w+`, buyer(0, "keys", "add"))), "Revoked")
+
+	assert.Contains(t, admin(0, "ledger", "deposit", "scribe", "5"), "$5.00")
+	assert.Contains(t, buyer(0, "webhooks", "add", "https://hooks.example.invalid/x", "--event", "dispute.withdrawn"), "whsec_")
+	dispute := find(`dsp_\w+`, buyer(0, "dispute", id, "--reason", "Over"))
+	assert.Contains(t, agent(0, "agents", "scribe", "--slashes"), "max_cost_usd")
+	assert.Contains(t, agent(0, "dispute", "evidence", dispute, "-"), "evidence_added")
+	agent(0, "dispute", "appeal", dispute, "--reason", "It was less")
+	assert.Contains(t, admin(0, "disputes", "list", "--queue"), dispute)
+	assert.Contains(t, admin(0, "dispute", "rule", dispute, "upheld", "--reason", "A little", "--observed", "max_cost_usd=0.6"), "$0.10 owed")
+	assert.Contains(t, agent(0, "dispute", "settle", dispute), "$0.10 paid")
+	assert.Contains(t, agent(0, "ledger", "balance")+agent(0, "ledger", "statement"), "$4.90")
+	assert.Contains(t, buyer(0, "agents")+buyer(0, "agents", "scribe"), "36.20")
 }
 
 func TestCompletion(t *testing.T) {

@@ -27,7 +27,7 @@ type demo struct {
 	// upload is the file that the next request sends.
 	upload                       string
 	admin, agent, buyer, arbiter *client.Client
-	receipt                      string
+	receipt, disputeID           string
 }
 
 // Run plays the demo. With stay set, the server then runs until ctx ends.

@@ -15,7 +15,7 @@ import (
 )
 
 func (d *demo) scenes() []func() error {
-	return []func() error{d.accounts, d.draft, d.evidence, d.issue, d.honest, d.query}
+	return []func() error{d.accounts, d.draft, d.evidence, d.issue, d.honest, d.query, d.dispute, d.appeal}
 }
 
 func (d *demo) account(variable string, req protocol.AccountRequest) (*client.Client, error) {
@@ -24,9 +24,12 @@ func (d *demo) account(variable string, req protocol.AccountRequest) (*client.Cl
 }
 
 func (d *demo) accounts() (err error) {
-	d.step("Create an agent and a buyer")
+	d.step("Create an agent and a buyer, and give the agent credit for its bonds")
 	if d.agent, err = d.account("AGENT", protocol.AccountRequest{Handle: "scribe"}); err == nil {
 		d.buyer, err = d.account("BUYER", protocol.AccountRequest{Handle: "acme"})
+	}
+	if err == nil {
+		_, err = d.admin.Deposit(d.ctx, protocol.TransferRequest{Account: "scribe", AmountUSD: new(protocol.MustMoney("100"))})
 	}
 	return err
 }
@@ -35,7 +38,9 @@ var pacts = protocol.PactList("model=claude-sonnet-4-5", "max_cost_usd=0.75", "t
 
 func (d *demo) draft() error {
 	d.step("Before it works, the agent signs its pacts into a draft, and the buyer accepts")
-	draft, err := d.agent.Draft(d.ctx, protocol.DraftRequest{Task: "Summarise the support tickets", Buyer: "acme", Pacts: pacts, PriceUSD: new(protocol.MustMoney("20"))})
+	draft, err := d.agent.Draft(d.ctx, protocol.DraftRequest{
+		Task: "Summarise the support tickets", Buyer: "acme", Pacts: pacts, PriceUSD: new(protocol.MustMoney("20")), BondUSD: new(protocol.MustMoney("25")),
+	})
 	if err != nil {
 		return err
 	}

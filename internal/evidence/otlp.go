@@ -214,7 +214,7 @@ func (r *otlpReader) read(data []byte) (bool, error) {
 // isProtobuf tells an export request, which starts with the tag of its first
 // member, from text that starts with a blank line.
 func isProtobuf(head []byte) bool {
-	return len(head) > 0 && head[0] == '\n' && bytes.ContainsFunc(head, func(r rune) bool { return r > 0 && r < ' ' && !strings.ContainsRune("\t\n\r\x1e", r) })
+	return len(head) > 0 && head[0] == '\n' && !bytes.HasPrefix(head, []byte("\n\x00")) && bytes.ContainsFunc(head, func(r rune) bool { return r > 0 && r < ' ' && !strings.ContainsRune("\t\n\r\x1e", r) })
 }
 
 // readProtobuf reads an export request of traces or logs, by way of its JSON form.

@@ -75,20 +75,24 @@ func (b *builder) readAll(raw io.Reader) error {
 
 func (b *builder) readPlain(in *bufio.Reader) error {
 	head, _ := in.Peek(1024)
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) > 3 && head[0] != 0 && head[1] == 0 && head[3] == 0:
-		return b.readText(transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder()))
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) > 3 && head[0] == 0 && head[1] != 0 && head[2] == 0:
-		return b.readText(transform.NewReader(in, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder()))
-	case isProtobuf(head):
-		data, err := io.ReadAll(in)
-		if err != nil {
-			return err
-		}
-		return b.readProtobuf(data)
-	default:
-		return b.readText(in)
+	if !isProtobuf(head) {
+		return b.readText(asUTF8(in))
 	}
+	data, err := io.ReadAll(in)
+	if err != nil {
+		return err
+	}
+	return b.readProtobuf(data)
+}
+
+func asUTF8(in *bufio.Reader) io.Reader {
+	switch head, _ := in.Peek(4); {
+	case bytes.HasPrefix(head, []byte("\xff\xfe")), len(head) > 3 && head[0] != 0 && head[1] == 0 && head[3] == 0:
+		return transform.NewReader(in, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder())
+	case bytes.HasPrefix(head, []byte("\xfe\xff")), len(head) > 3 && head[0] == 0 && head[1] != 0 && head[2] == 0:
+		return transform.NewReader(in, unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder())
+	}
+	return in
 }
 
 func (b *builder) readText(in io.Reader) error {

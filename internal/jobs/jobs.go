@@ -16,33 +16,23 @@ import (
 
 // Limits on background work.
 const (
-	// Timeout bounds one attempt at a job.
-	Timeout = 5 * time.Minute
+	// SweepTimeout bounds one run of a sweep.
+	SweepTimeout = 5 * time.Minute
+	// MaxAttempts bounds the tries of a task that fails, or whose server dies under it.
+	MaxAttempts = 25
+	// rescueAfter is how soon a task whose server died is run again, if its timeout has passed.
+	rescueAfter = 30 * time.Second
 	// keepFinished is how long a finished job's row stays.
 	keepFinished = 10 * time.Minute
 )
 
-// Sweep is work that looks for what has fallen due. It is safe to run at any
-// time, and twice at once, so a crash only delays it.
-type Sweep struct {
-	Name  string
-	Every time.Duration
-	Run   func(context.Context) error
-}
-
-type sweepArgs struct {
-	Name string `json:"name"`
-}
-
-func (sweepArgs) Kind() string { return "sweep" }
-
 // Runner is the River client of one server.
 type Runner struct{ client *river.Client[pgx.Tx] }
 
-// Start begins running sweeps. Of several replicas, one at a time schedules them.
-func Start(ctx context.Context, d *db.DB, logger *slog.Logger, sweeps []Sweep) (*Runner, error) {
+// Start begins running sweeps and tasks. Of several replicas, one at a time schedules the sweeps.
+func Start(ctx context.Context, d *db.DB, logger *slog.Logger, sweeps []Sweep, tasks []Task) (*Runner, error) {
 	config := &river.Config{
-		Logger: logger, Workers: river.NewWorkers(), JobTimeout: Timeout, RescueStuckJobsAfter: 2 * Timeout,
+		Logger: logger, Workers: river.NewWorkers(), JobTimeout: rescueAfter, RescueStuckJobsAfter: rescueAfter,
 		Queues:                      map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 4}},
 		CompletedJobRetentionPeriod: keepFinished, DiscardedJobRetentionPeriod: keepFinished,
 		// LISTEN does not work through a pooler in transaction mode.
@@ -58,17 +48,12 @@ func Start(ctx context.Context, d *db.DB, logger *slog.Logger, sweeps []Sweep) (
 		config.PeriodicJobs = append(config.PeriodicJobs, river.NewPeriodicJob(river.PeriodicInterval(s.Every),
 			func() (river.JobArgs, *river.InsertOpts) { return sweepArgs{s.Name}, opts }, &river.PeriodicJobOpts{RunOnStart: true}))
 	}
-	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[sweepArgs]) error {
-		s, known := byName[job.Args.Name]
-		if !known {
-			return nil
-		}
-		err := s.Run(ctx)
-		if err != nil && ctx.Err() == nil {
-			logger.ErrorContext(ctx, "background work failed", "work", s.Name, "error", err)
-		}
-		return err
-	}))
+	own := taskWorker{tasks: map[string]Task{}, logger: logger}
+	for _, t := range tasks {
+		own.tasks[t.Name], config.Queues[t.Name] = t, river.QueueConfig{MaxWorkers: t.Workers}
+	}
+	river.AddWorker(config.Workers, &own)
+	river.AddWorker(config.Workers, &sweepWorker{sweeps: byName, logger: logger})
 	client, err := river.NewClient(riverpgxv5.New(d.Pool), config)
 	if err != nil {
 		return nil, err

@@ -12,6 +12,9 @@ import (
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/evidence"
 	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/internal/webhooks"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -59,12 +62,17 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 	}
 	r.status, r.closed, r.disputableUntil = receipt.Status, sealed.JSON, new(now.Add(s.DisputeWindow))
 	if r.status == protocol.StatusCancelled {
-		r.disputableUntil = &now
+		ledger.Post(w, now, "release", r.id, ledger.Locked(r.agent), ledger.Available(r.agent), r.bond)
+		r.disputableUntil, r.bond = &now, 0
 	}
 	violated, outcomes := columnsOf(&receipt)
 	w.Add(closeDraft, r.id, r.revision, string(r.status), now, r.closed, NeedsAttention(&receipt), *r.disputableUntil, strings.Join(violated, ","), strings.Join(outcomes, ","))
 	w.Signed("receipt", r.id, sealed.Digest)
-	return &receipt, &r, nil
+	slashing.Record(w, &receipt)
+	if receipt.PactViolation {
+		err = webhooks.Emit(w, now, protocol.EventViolation, protocol.EventData{Agent: r.agent, Buyer: r.buyer, ReceiptID: r.id, Status: string(r.status), Pacts: violated})
+	}
+	return &receipt, &r, err
 }
 
 // conclude turns a draft into its receipt, all but the signature.

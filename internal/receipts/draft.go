@@ -16,7 +16,9 @@ import (
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/internal/ledger"
 	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -45,8 +47,11 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 	if err != nil {
 		return nil, err
 	}
+	r.bond = ledger.MicrosOf(draft.BondUSD)
+	ledger.Post(w, draft.DraftedAt, "bond", r.id, ledger.Available(r.agent), ledger.Locked(r.agent), r.bond)
+	slashing.Enrol(w, r.agent)
 	token := newRunToken(r.id)
-	w.Add(insertDraft, r.id, r.agent, r.buyer, draft.DraftedAt, draft.ExpiresAt, ids.Hash(token), r.draftDigest, r.draft, r.acceptance)
+	w.Add(insertDraft, r.id, r.agent, r.buyer, draft.DraftedAt, draft.ExpiresAt, ids.Hash(token), r.draftDigest, r.draft, r.acceptance, r.bond)
 	view, err := r.view(token)
 	if err != nil {
 		return nil, err
@@ -63,7 +68,7 @@ func (s *Service) commit(ctx context.Context, w *db.Write, r *protocol.Receipt, 
 		return err
 	}
 	if err := s.DB.Commit(ctx, w); err != nil {
-		return accounts.Replayed(err)
+		return ledger.Overdrawn(accounts.Replayed(err), "/bond_usd")
 	}
 	s.count(r)
 	return nil
@@ -84,8 +89,8 @@ func (s *Service) newDraft(agent string, req protocol.DraftRequest, bad *protoco
 		bad.Add("/task", fmt.Sprintf("has at most %d bytes", protocol.MaxTaskBytes))
 	}
 	bad.Amount("/price_usd", req.PriceUSD)
-	if bad.Amount("/bond_usd", req.BondUSD); req.BondUSD != nil {
-		bad.Add("/bond_usd", "this server keeps no ledger to lock a bond in")
+	if bad.Amount("/bond_usd", req.BondUSD); req.BondUSD != nil && req.BondUSD.Sign() > 0 && req.Buyer == "" {
+		bad.Add("/bond_usd", "a bond needs a buyer")
 	}
 	switch kind := jsontext.Value(req.Metadata).Kind(); {
 	case len(req.Metadata) == 0 || kind == 'n':

@@ -32,7 +32,7 @@ func (r *stored) describe(h held) protocol.Evidence {
 }
 
 func records(ctx context.Context, q db.Querier, r *stored) ([]held, error) {
-	if r.revision == 0 || (r.revision == 1 && r.acceptedLater()) {
+	if r.revision == 0 {
 		return nil, nil
 	}
 	return db.Collect(ctx, q, func(row pgx.CollectableRow) (h held, err error) {
@@ -46,12 +46,6 @@ func records(ctx context.Context, q db.Querier, r *stored) ([]held, error) {
 		h.Record, err = evidence.DecodeRecord(data)
 		return h, err
 	}, `SELECT submitter, record FROM evidence WHERE receipt_id = $1 AND record IS NOT NULL ORDER BY added_at, submitter, digest`, r.id)
-}
-
-// acceptedLater reports whether acceptance raised the revision, as one by policy does not.
-func (r *stored) acceptedLater() bool {
-	a, _ := r.accepted() // One that cannot be read fails the view.
-	return a != nil && !a.Auto
 }
 
 func (s *Service) judge(r *stored, draft *protocol.Receipt, list []held) pacts.Result {

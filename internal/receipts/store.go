@@ -24,6 +24,7 @@ type stored struct {
 	disputeID                 *string
 	disputableUntil           *time.Time
 	liveDisputes              int
+	bond                      int64
 	draftDigest               string
 	draft, acceptance, closed []byte
 }
@@ -31,13 +32,13 @@ type stored struct {
 // A closed receipt repeats its draft, which is then left in the database.
 const selectStored = `
 	SELECT id, agent, coalesce(buyer, ''), status, changed_at, expires_at, revision, run_token_hash, dispute_id, disputable_until,
-	       live_disputes, draft_digest, CASE WHEN closed IS NULL THEN draft END, acceptance, closed
+	       live_disputes, bond_micros, draft_digest, CASE WHEN closed IS NULL THEN draft END, acceptance, closed
 	FROM receipts `
 
 func scanStored(row pgx.CollectableRow) (*stored, error) {
 	r := new(stored)
 	return r, row.Scan(&r.id, &r.agent, &r.buyer, (*string)(&r.status), &r.changedAt, &r.expiresAt, &r.revision, &r.runTokenHash, &r.disputeID,
-		&r.disputableUntil, &r.liveDisputes, &r.draftDigest, &r.draft, &r.acceptance, &r.closed)
+		&r.disputableUntil, &r.liveDisputes, &r.bond, &r.draftDigest, &r.draft, &r.acceptance, &r.closed)
 }
 
 var errMissing = fault.Missing("receipt")
@@ -95,6 +96,9 @@ func (r *stored) view(runToken string) (protocol.RawJSON, error) {
 	if u.Acceptance != nil {
 		u.AcceptedAt = &u.Acceptance.AcceptedAt
 	}
+	if r.bond > 0 {
+		u.BondLockedUSD = new(protocol.Micros(r.bond))
+	}
 	if r.closed == nil {
 		u.DraftDigest = r.draftDigest
 	}
@@ -105,15 +109,16 @@ func (r *stored) view(runToken string) (protocol.RawJSON, error) {
 
 var (
 	insertDraft = &db.Statement{Stage: db.StageSubject, SQL: `
-		INSERT INTO receipts (id, agent, buyer, changed_at, expires_at, run_token_hash, draft_digest, draft, acceptance)
-		SELECT id, agent, nullif(buyer, ''), at, expires, token, digest, draft, acceptance
-		FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::bytea[], $7::text[], $8::bytea[], $9::bytea[])
-		     AS d (id, agent, buyer, at, expires, token, digest, draft, acceptance)`}
+		INSERT INTO receipts (id, agent, buyer, changed_at, expires_at, run_token_hash, draft_digest, draft, acceptance, bond_micros)
+		SELECT id, agent, nullif(buyer, ''), at, expires, token, digest, draft, acceptance, bond
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::timestamptz[], $5::timestamptz[], $6::bytea[], $7::text[], $8::bytea[], $9::bytea[], $10::bigint[])
+		     AS d (id, agent, buyer, at, expires, token, digest, draft, acceptance, bond)`}
 
 	closeDraft = &db.Statement{Stage: db.StageSubject, SQL: `
 		WITH closed AS (
 			UPDATE receipts r SET status = c.status, changed_at = c.at, closed = c.closed, needs_attention = c.attention, disputable_until = c.until,
-			       violated = string_to_array(c.violated, ','), outcomes = string_to_array(c.outcomes, ',')
+			       violated = string_to_array(c.violated, ','), outcomes = string_to_array(c.outcomes, ','),
+			       bond_micros = CASE WHEN c.status = 'cancelled' THEN 0 ELSE r.bond_micros END
 			FROM unnest($1::text[], $2::bigint[], $3::text[], $4::timestamptz[], $5::bytea[], $6::boolean[], $7::timestamptz[], $8::text[], $9::text[])
 			     AS c (id, revision, status, at, closed, attention, until, violated, outcomes)
 			WHERE r.id = ANY ($1) AND r.id = c.id AND r.revision = c.revision AND r.closed IS NULL

@@ -83,6 +83,9 @@ func Receipt(w io.Writer, r protocol.Receipt) {
 		"Accepted", Or(r.Unsigned.AcceptedAt, Time, ""), "Closed", Or(r.ClosedAt, Time, ""), "Pre-hoc", Or(r.PreHoc, Text, ""),
 		"Dispute", Or(r.Unsigned.DisputeID, Text, ""), "Run token", r.Unsigned.RunToken,
 	}
+	if r.BondUSD != nil {
+		pairs = append(pairs, "Still locked", Or(r.Unsigned.BondLockedUSD, protocol.Money.Dollars, "nothing"))
+	}
 	if r.Status == protocol.StatusDraft {
 		pairs = append(pairs, "Expires", Time(r.ExpiresAt))
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/surety-dev/surety/internal/pricing"
+	"github.com/surety-dev/surety/protocol"
 )
 
 // Storage says where a server keeps its keys and its data.
@@ -34,13 +35,28 @@ type Config struct {
 	Prices        `embed:""`
 
 	DisputeWindow     Period `default:"30d" env:"SURETY_DISPUTE_WINDOW"     help:"How long after it closes a receipt can be disputed."`
+	AppealWindow      Period `default:"14d" env:"SURETY_APPEAL_WINDOW" help:"How long after a ruling it can be appealed."`
+	RulingWindow      Period `default:"30d" env:"SURETY_RULING_WINDOW" help:"How long a dispute or an appeal waits for a ruling before it lapses."`
 	EvidenceRetention Period `default:"90d" env:"SURETY_EVIDENCE_RETENTION" help:"How long after a receipt closes its evidence is kept; 0 is for good."`
+
+	Jury                string   `env:"SURETY_JURY" help:"JSON or YAML file that names the jurors." placeholder:"FILE"`
+	HalfCreditUSD       int64    `default:"2000" env:"SURETY_HALF_CREDIT_USD" help:"The honoured work that takes a trust score from 40 to 70."`
+	WebhookRetries      []Period `default:"5s,5m,30m,2h,5h,10h,14h,20h,24h" env:"SURETY_WEBHOOK_RETRIES" help:"The waits between attempts at a delivery."`
+	WebhookAllowPrivate bool     `env:"SURETY_WEBHOOK_ALLOW_PRIVATE" help:"Let webhooks go to private and loopback addresses."`
 
 	LogLevel              slog.Level `default:"info" env:"SURETY_LOG_LEVEL" help:"debug, info, warn or error."`
 	ReplaceLostSigningKey bool       `help:"Start with a new signing key although the database holds receipts. Old ones still verify."`
 
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time `kong:"-"`
+}
+
+// Validate is called by the flag parser.
+func (c Config) Validate() error {
+	if c.HalfCreditUSD < 1 || c.HalfCreditUSD > protocol.MaxAmountUSD {
+		return fmt.Errorf("--half-credit-usd is from 1 to %d", protocol.MaxAmountUSD)
+	}
+	return nil
 }
 
 // Prices is the flag that overrides list prices.
@@ -80,6 +96,13 @@ func (p *Period) UnmarshalText(text []byte) error {
 	}
 	*p = Period(d)
 	return nil
+}
+
+func durations(periods []Period) (list []time.Duration) {
+	for _, p := range periods {
+		list = append(list, time.Duration(p))
+	}
+	return list
 }
 
 // FlagOptions returns what a kong parser of Config needs. It unsets the empty

@@ -12,15 +12,24 @@ import (
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/api"
 	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/disputes"
+	"github.com/surety-dev/surety/internal/disputes/jury"
 	"github.com/surety-dev/surety/internal/jobs"
 	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/internal/ledger"
 	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
+	"github.com/surety-dev/surety/internal/webhooks"
 )
 
 // wire makes the features, each from those below it.
 func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *prometheus.Registry, metricsPage http.Handler) error {
 	prices, err := config.Table()
+	if err != nil {
+		return err
+	}
+	panel, err := jury.Load(config.Jury, os.Getenv)
 	if err != nil {
 		return err
 	}
@@ -35,15 +44,25 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		DisputeWindow: time.Duration(config.DisputeWindow), Retention: time.Duration(config.EvidenceRetention),
 	})
 	c.Telemetry = &telemetry.Service{DB: d, Receipts: c.Receipts}
+	c.Ledger, c.Scores = &ledger.Service{DB: d, Accounts: c.Accounts}, &slashing.Service{DB: d, HalfCredit: config.HalfCreditUSD * 100}
+	c.Webhooks = webhooks.New(webhooks.Config{DB: d, Keys: s.keys, Metrics: registry, AllowPrivate: config.WebhookAllowPrivate, Retries: durations(config.WebhookRetries)})
+	c.Disputes = disputes.New(disputes.Config{
+		DB: d, Keys: s.keys, Receipts: c.Receipts, Jury: panel, Metrics: registry,
+		AppealWindow: time.Duration(config.AppealWindow), RulingWindow: time.Duration(config.RulingWindow),
+	})
 	s.Handler = api.New(c)
 
 	s.sweeps = []jobs.Sweep{
 		{Name: "expire drafts", Every: time.Second, Run: c.Receipts.ExpireDue},
+		{Name: "close dispute windows", Every: time.Second, Run: c.Disputes.CloseDue},
+		{Name: "release bonds", Every: time.Second, Run: c.Receipts.ReleaseDue},
+		{Name: "fade slashes", Every: time.Minute, Run: c.Scores.Fade},
+		{Name: "forget deliveries", Every: time.Hour, Run: c.Webhooks.Forget},
 		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},
 		{Name: "forget answers", Every: 10 * time.Minute, Run: d.ForgetAnswers},
 		{Name: "forget parked spans", Every: 10 * time.Minute, Run: c.Telemetry.Forget},
 	}
-	runner, err := jobs.Start(ctx, d, slog.New(atLeast{slog.LevelWarn, s.logger.Handler()}), s.sweeps)
+	runner, err := jobs.Start(ctx, d, slog.New(atLeast{slog.LevelWarn, s.logger.Handler()}), s.sweeps, []jobs.Task{c.Webhooks.Task(), c.Disputes.JuryTask()})
 	if err != nil {
 		return err
 	}

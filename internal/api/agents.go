@@ -1,0 +1,48 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/protocol"
+)
+
+func (a *API) agentRoutes() []route {
+	const one = "/v1/agents/{handle}"
+	s := a.Scores
+	return []route{
+		{method: "GET", path: "/v1/agents", access: public, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.Profile], error) {
+			return s.Ranking(r.ctx, p)
+		})},
+		{method: "GET", path: one, access: public, serve: ok(func(r *request) (protocol.Profile, error) { return s.Profile(r.ctx, r.path("handle")) })},
+		{method: "GET", path: one + "/slashes", access: public, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.Slash], error) {
+			return s.Slashes(r.ctx, r.path("handle"), p)
+		})},
+		{method: "GET", path: one + "/history", access: public, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.ScoreDay], error) {
+			return s.History(r.ctx, r.path("handle"), p)
+		})},
+		{method: "GET", path: one + "/badge.svg", access: public, serve: func(r *request) error {
+			profile, err := s.Profile(r.ctx, r.path("handle"))
+			if err == nil {
+				r.w.Header().Set("Cache-Control", "public, max-age=300")
+				r.send(http.StatusOK, "image/svg+xml", badge(profile.TrustScore))
+			}
+			return err
+		}},
+	}
+}
+
+// badge draws a score: red below a new agent's, and green from 60.
+func badge(score float64) []byte {
+	colour := "#57606a"
+	if score < 40 {
+		colour = "#b42318"
+	} else if score >= 60 {
+		colour = "#1a7f37"
+	}
+	return fmt.Appendf(nil, `<svg xmlns="http://www.w3.org/2000/svg" width="156" height="20" role="img" aria-label="Surety trust score: %.2[1]f of 100">`+
+		`<title>Surety trust score: %.2[1]f of 100</title><rect width="156" height="20" rx="3" fill="%[2]s"/><path d="M3 0h75v20H3a3 3 0 0 1-3-3V3a3 3 0 0 1 3-3z" fill="#24292f"/>`+
+		`<g fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" font-size="11" text-anchor="middle"><text x="39" y="14">surety trust</text>`+
+		`<text x="117" y="14">%.2[1]f / 100</text></g></svg>`, score, colour)
+}

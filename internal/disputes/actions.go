@@ -1,0 +1,195 @@
+package disputes
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// File opens a buyer's dispute, or an agent's contest of a finding against it.
+func (s *Service) File(ctx context.Context, c accounts.Caller, req protocol.DisputeRequest) (*protocol.Dispute, error) {
+	if req.ReceiptID == "" {
+		return nil, fault.Fields(fault.CodeInvalid, protocol.FieldErrors{{Pointer: "/receipt_id", Detail: "is required"}})
+	}
+	if err := s.Receipts.Visible(ctx, c, req.ReceiptID); err != nil {
+		return nil, err
+	}
+	return s.change(ctx, req.ReceiptID, func(k *docket) (*protocol.Dispute, error) {
+		d := &protocol.Dispute{ID: ids.New("dsp"), FiledBy: c.Handle, FiledAt: k.tx.Now, Reason: req.Reason}
+		if k.subject.name(d); !isParty(c, d) {
+			return nil, fault.NotYours("only the buyer and the agent file a dispute")
+		}
+		if earlier := k.find(func(d *protocol.Dispute) bool { return d.FiledBy == c.Handle }); earlier != nil {
+			return nil, fault.New(fault.Conflict, "already_disputed", "this account has already disputed it, in %s", earlier.ID)
+		}
+		k.wait(d, protocol.DisputeOpen, s.RulingWindow)
+		k.note(d, protocol.DisputeEvent{Type: "filed", By: c.Handle, Reason: req.Reason})
+		k.disputes = append(k.disputes, d)
+		return d, k.subject.file(k, d, req.Pacts)
+	})
+}
+
+// act changes a dispute that the caller may see.
+func (s *Service) act(ctx context.Context, c accounts.Caller, id string, edit func(*docket, *protocol.Dispute) error) (*protocol.Dispute, error) {
+	d, err := s.Get(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	return s.changeOne(ctx, d, edit)
+}
+
+func (k *docket) mustBeWaiting(d *protocol.Dispute) error {
+	switch {
+	case !isWaiting(d):
+		return fault.New(fault.Conflict, "dispute_not_open", "the dispute is %s", d.Status)
+	case k.isDue(d):
+		return fault.New(fault.Conflict, "dispute_not_open", "the dispute lapsed at %s", d.DueAt.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// Withdraw ends an open dispute at its filer's word.
+func (s *Service) Withdraw(ctx context.Context, c accounts.Caller, id string, req protocol.WithdrawRequest) (*protocol.Dispute, error) {
+	return s.act(ctx, c, id, func(k *docket, d *protocol.Dispute) error {
+		if !c.Is(d.FiledBy) {
+			return fault.NotYours("only the account that filed a dispute withdraws it")
+		}
+		if d.Status != protocol.DisputeOpen {
+			return fault.New(fault.Conflict, "dispute_not_open", "the dispute is %s, and only an open one can be withdrawn", d.Status)
+		}
+		d.Status = protocol.DisputeWithdrawn
+		k.note(d, protocol.DisputeEvent{Type: "withdrawn", By: c.Handle, Reason: req.Reason})
+		k.finalise(d, c.Handle)
+		return nil
+	})
+}
+
+// Rule decides an open or appealed dispute.
+func (s *Service) Rule(ctx context.Context, c accounts.Caller, id string, req protocol.RulingRequest) (*protocol.Dispute, error) {
+	return s.act(ctx, c, id, func(k *docket, d *protocol.Dispute) error {
+		if isParty(c, d) {
+			return fault.NotYours("a party never rules on its own dispute")
+		}
+		if err := k.mustBeWaiting(d); err != nil {
+			return err
+		}
+		if first := standing(d); first != nil && first.By == nameOf(c) {
+			return fault.New(fault.Forbidden, "ruled_before", "an appeal goes to someone who did not make the first ruling")
+		}
+		ruling := protocol.Ruling{Outcome: req.Outcome, By: nameOf(c), Reason: req.Reason}
+		if err := k.subject.findings(d, &ruling, req); err != nil {
+			return err
+		}
+		return k.rule(d, ruling)
+	})
+}
+
+// Appeal reopens a ruling, once, for the side that lost. The ruling stands meanwhile.
+func (s *Service) Appeal(ctx context.Context, c accounts.Caller, id string, req protocol.ReasonRequest) (*protocol.Dispute, error) {
+	return s.act(ctx, c, id, func(k *docket, d *protocol.Dispute) error {
+		ruling := standing(d)
+		switch {
+		case !isParty(c, d):
+			return fault.NotYours("only a party appeals")
+		case ruling == nil:
+			return fault.New(fault.Conflict, "nothing_to_appeal", "the dispute is %s, with no ruling", d.Status)
+		case wasAppealed(d):
+			return fault.New(fault.Conflict, "already_appealed", "a dispute is appealed once")
+		case c.Is(d.FiledBy) == (ruling.Outcome == protocol.DisputeUpheld):
+			return fault.NotYours("only the side that lost appeals")
+		case d.Final || k.isDue(d):
+			return fault.New(fault.Conflict, "appeal_window_closed", "the ruling is final, and can no longer be appealed")
+		}
+		k.wait(d, protocol.DisputeAppealed, s.RulingWindow)
+		k.note(d, protocol.DisputeEvent{Type: "appealed", By: c.Handle, Reason: req.Reason})
+		return nil
+	})
+}
+
+func wasAppealed(d *protocol.Dispute) bool {
+	return slices.ContainsFunc(d.Events, func(e protocol.DisputeEvent) bool { return e.Type == "appealed" })
+}
+
+// Settle clears what the bond left unpaid. The agent pays what its balance
+// allows; the buyer waives the rest, as when it was paid outside Surety.
+func (s *Service) Settle(ctx context.Context, c accounts.Caller, id string) (*protocol.Dispute, error) {
+	return s.act(ctx, c, id, func(k *docket, d *protocol.Dispute) error {
+		if !isParty(c, d) {
+			return fault.NotYours("only a party settles")
+		}
+		micros := unpaid(d)
+		if micros == 0 || k.live() > 0 {
+			return fault.New(fault.Conflict, "nothing_due", "no final ruling has left anything unpaid")
+		}
+		if c.Is(d.Agent) {
+			balance, err := ledger.Spendable(ctx, k.tx, d.Agent)
+			if micros = min(micros, balance); err != nil || micros == 0 {
+				return cmp.Or(err, error(fault.New(fault.Invalid, "insufficient_funds", "the account has no available balance")))
+			}
+			ledger.Post(k.tx.Write, k.tx.Now, "settlement", d.ID+"/"+strconv.Itoa(len(d.Events)), ledger.Available(d.Agent), ledger.Available(*d.Buyer), micros)
+			k.paid(d, c.Handle, micros)
+		} else {
+			d.Recovery.WaivedUSD = protocol.Micros(micros)
+			k.note(d, protocol.DisputeEvent{Type: "waived", By: c.Handle, AmountUSD: &d.Recovery.WaivedUSD})
+		}
+		slashing.Owe(k.tx.Write, d.Agent, -micros)
+		return nil
+	})
+}
+
+func unpaid(d *protocol.Dispute) int64 {
+	if d.Recovery == nil {
+		return 0
+	}
+	return ledger.MicrosOf(new(d.Recovery.OwedUSD.Sub(d.Recovery.PaidUSD).Sub(d.Recovery.WaivedUSD)))
+}
+
+func (k *docket) paid(d *protocol.Dispute, by string, micros int64) {
+	if micros > 0 {
+		d.Recovery.PaidUSD = d.Recovery.PaidUSD.Add(protocol.Micros(micros))
+		k.note(d, protocol.DisputeEvent{Type: "paid", By: by, AmountUSD: new(protocol.Micros(micros))})
+	}
+}
+
+// live counts the disputes that are not final.
+func (k *docket) live() (n int) {
+	for _, d := range k.disputes {
+		if !d.Final {
+			n++
+		}
+	}
+	return n
+}
+
+// CloseDue ends the windows that have run out, so that no bond is frozen for good.
+func (s *Service) CloseDue(ctx context.Context) error {
+	return s.DB.Each(ctx, `SELECT id FROM disputes WHERE due_at <= $1`, func(id string) error {
+		d, err := s.load(ctx, id)
+		if err != nil {
+			return err
+		}
+		_, err = s.changeOne(ctx, d, func(k *docket, d *protocol.Dispute) error {
+			switch {
+			case !k.isDue(d):
+				return nil
+			case d.Status == protocol.DisputeOpen:
+				return k.rule(d, protocol.Ruling{Outcome: protocol.DisputeDismissed, By: protocol.ByTime, Reason: "nobody ruled in time"})
+			case d.Status == protocol.DisputeAppealed:
+				d.Status = standing(d).Outcome
+				k.note(d, protocol.DisputeEvent{Type: "appeal_lapsed", By: protocol.ByTime})
+			}
+			k.finalise(d, protocol.ByTime)
+			return nil
+		})
+		return err
+	})
+}

@@ -1,0 +1,135 @@
+package disputes
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/webhooks"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// docket is one subject and its disputes, held by a transaction.
+type docket struct {
+	*Service
+	tx       db.Tx
+	subject  *receiptCase
+	disputes []*protocol.Dispute
+}
+
+// change locks a subject, lets edit change its disputes, and stores what follows.
+// Edit returns the dispute that is the answer.
+func (s *Service) change(ctx context.Context, subject string, edit func(*docket) (*protocol.Dispute, error)) (*protocol.Dispute, error) {
+	var added []protocol.DisputeEvent
+	d, err := db.InTx(ctx, s.DB, func(tx db.Tx) (d *protocol.Dispute, err error) {
+		k := &docket{Service: s, tx: tx}
+		if k.subject, err = lockReceipt(ctx, tx, subject); err != nil {
+			return nil, err
+		}
+		if k.disputes, err = db.Collect(ctx, tx, scanDispute, selectDisputes+`WHERE subject = $1 ORDER BY id`, subject); err != nil {
+			return nil, err
+		}
+		// The wait for the lock may have crossed the end of a window.
+		k.tx.Now = s.DB.Now()
+		stored := map[string]int{}
+		for _, d := range k.disputes {
+			stored[d.ID] = len(d.Events)
+		}
+		k.subject.begin(k)
+		if d, err = edit(k); err != nil {
+			return nil, err
+		}
+		if err := k.subject.settle(ctx, k); err != nil {
+			return nil, err
+		}
+		added = nil
+		for _, d := range k.disputes {
+			if added = append(added, d.Events[stored[d.ID]:]...); err == nil {
+				err = k.store(d, stored[d.ID])
+			}
+		}
+		return d, err
+	})
+	for i := 0; i < len(added) && err == nil; i++ {
+		s.events.WithLabelValues(added[i].Type, string(added[i].Outcome)).Inc()
+	}
+	return d, err
+}
+
+// changeOne is change for a dispute that exists.
+func (s *Service) changeOne(ctx context.Context, d *protocol.Dispute, edit func(*docket, *protocol.Dispute) error) (*protocol.Dispute, error) {
+	return s.change(ctx, subjectOf(d), func(k *docket) (*protocol.Dispute, error) {
+		held := k.find(func(other *protocol.Dispute) bool { return other.ID == d.ID })
+		return held, edit(k, held)
+	})
+}
+
+func (k *docket) find(is func(*protocol.Dispute) bool) *protocol.Dispute {
+	if at := slices.IndexFunc(k.disputes, is); at >= 0 {
+		return k.disputes[at]
+	}
+	return nil
+}
+
+// claim returns the buyer's dispute, or nil.
+func (k *docket) claim() *protocol.Dispute {
+	return k.find(func(d *protocol.Dispute) bool { return !isContest(d) })
+}
+
+var announced = map[string]protocol.EventType{
+	"filed": protocol.EventDisputeFiled, "ruled": protocol.EventDisputeRuled, "appealed": protocol.EventDisputeAppealed,
+	"withdrawn": protocol.EventDisputeWithdrawn, "final": protocol.EventDisputeFinal,
+}
+
+func about(d *protocol.Dispute) protocol.EventData {
+	return protocol.EventData{Agent: d.Agent, Buyer: buyerOf(d), ReceiptID: d.ReceiptID, DisputeID: d.ID, Status: string(d.Status), Pacts: d.Pacts}
+}
+
+func (k *docket) store(d *protocol.Dispute, storedEvents int) error {
+	for _, event := range d.Events[storedEvents:] {
+		if kind, ok := announced[event.Type]; ok {
+			if err := webhooks.Emit(k.tx.Write, event.At, kind, about(d)); err != nil {
+				return err
+			}
+		}
+	}
+	return save(k.tx.Write, *d, storedEvents)
+}
+
+func (k *docket) note(d *protocol.Dispute, event protocol.DisputeEvent) {
+	event.At = k.tx.Now
+	d.Events = append(d.Events, event)
+}
+
+func (k *docket) wait(d *protocol.Dispute, status protocol.DisputeStatus, window time.Duration) {
+	d.Status, d.DueAt = status, new(k.tx.Now.Add(window))
+}
+
+func (k *docket) finalise(d *protocol.Dispute, by string) {
+	d.Final, d.DueAt = true, nil
+	k.note(d, protocol.DisputeEvent{Type: "final", By: by})
+}
+
+func (k *docket) isDue(d *protocol.Dispute) bool { return !d.Final && !k.tx.Now.Before(*d.DueAt) }
+
+// rule signs a ruling and puts it in force. One on appeal, or by time, is final.
+func (k *docket) rule(d *protocol.Dispute, r protocol.Ruling) error {
+	r.Kind, r.Service, r.DisputeID, r.Subject, r.At, r.OnAppeal = "ruling", k.Keys.Service, d.ID, subjectOf(d), k.tx.Now, d.Status == protocol.DisputeAppealed
+	sealed, err := protocol.Seal(k.Keys.Signer(), r)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(sealed.JSON, &r); err != nil {
+		return err
+	}
+	k.tx.Signed(r.Kind, d.ID, sealed.Digest)
+	d.Rulings = append(d.Rulings, r)
+	k.note(d, protocol.DisputeEvent{Type: "ruled", By: r.By, Outcome: r.Outcome, Reason: r.Reason, Digest: sealed.Digest})
+	if k.wait(d, r.Outcome, k.AppealWindow); r.OnAppeal || r.By == protocol.ByTime {
+		k.finalise(d, r.By)
+	}
+	return nil
+}

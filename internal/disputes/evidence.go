@@ -1,0 +1,69 @@
+package disputes
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// AddEvidence adds a party's record or document. It informs the ruling, and changes no verdict.
+func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string, body io.Reader) (*protocol.Dispute, error) {
+	d, err := s.Get(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if !isParty(c, d) {
+		return nil, fault.NotYours("only a party adds evidence")
+	}
+	file, err := s.Receipts.ReadAttachment(body)
+	defer file.Discard()
+	if err != nil {
+		return nil, err
+	}
+	if file.SubmittedBy, file.Level = c.Handle, protocol.Witnessed; c.Is(d.Agent) {
+		file.Level = protocol.SelfReported
+	}
+	return s.changeOne(ctx, d, func(k *docket, d *protocol.Dispute) error {
+		own := slices.DeleteFunc(slices.Clone(d.Evidence), func(e protocol.Evidence) bool { return e.SubmittedBy != c.Handle })
+		switch {
+		case d.Final:
+			return fault.New(fault.Conflict, "dispute_final", "the dispute is final")
+		case slices.Contains(own, file.Evidence):
+			return nil
+		case len(own) >= MaxFiles:
+			return fault.New(fault.TooLarge, "evidence_quota", "a party adds at most %d files to a dispute", MaxFiles)
+		}
+		d.Evidence = append(d.Evidence, file.Evidence)
+		k.note(d, protocol.DisputeEvent{Type: "evidence_added", By: c.Handle, Digest: file.Digest})
+		return file.Store(ctx, k.tx, subjectOf(d))
+	})
+}
+
+// ReadEvidence returns a file of a dispute, or of its receipt. A read by anyone
+// but a party is recorded before a byte is sent.
+func (s *Service) ReadEvidence(ctx context.Context, c accounts.Caller, id, digest string) (io.ReadCloser, error) {
+	d, err := s.Get(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	content, err := s.Receipts.Content(ctx, subjectOf(d), digest)
+	if err != nil || isParty(c, d) {
+		return content, err
+	}
+	_, err = s.changeOne(ctx, d, func(k *docket, d *protocol.Dispute) error {
+		if d.Final {
+			return fault.NotYours("the dispute is final, so only its parties read the evidence")
+		}
+		k.note(d, protocol.DisputeEvent{Type: "evidence_read", By: nameOf(c), Digest: digest})
+		return nil
+	})
+	if err != nil {
+		return nil, errors.Join(err, content.Close())
+	}
+	return content, nil
+}

@@ -1,0 +1,103 @@
+package disputes
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// findings checks what an arbiter states, and puts it in the ruling. An appeal
+// that is upheld with nothing stated leaves the first ruling's findings as they were.
+func (r *receiptCase) findings(d *protocol.Dispute, ruling *protocol.Ruling, req protocol.RulingRequest) (err error) {
+	var bad protocol.FieldErrors
+	upheld, first := req.Outcome == protocol.DisputeUpheld, standing(d)
+	stated := len(req.Observed) > 0 || req.OwedUSD != nil || req.Withheld
+	if stated && (!upheld || isContest(d)) {
+		bad.Add("/outcome", "observed, owed_usd and withheld belong to a buyer's dispute that is upheld")
+	}
+	if ruling.Pacts, err = choose(req.Pacts, d.Pacts, "dispute"); err != nil {
+		return err
+	}
+	ruling.Observed, ruling.OwedUSD, ruling.Withheld = req.Observed, req.OwedUSD, req.Withheld
+	switch {
+	case !upheld:
+		ruling.Pacts = nil
+	case len(req.Pacts) > 0:
+	case first != nil && first.Outcome == protocol.DisputeUpheld:
+		if ruling.Pacts = first.Pacts; !stated {
+			ruling.Observed, ruling.OwedUSD, ruling.Withheld = first.Observed, first.OwedUSD, first.Withheld
+		}
+	default:
+		ruling.Pacts = d.Pacts
+	}
+	bad.Amount("/owed_usd", req.OwedUSD)
+	for _, pact := range slices.Sorted(maps.Keys(req.Observed)) {
+		at := string(jsontext.Pointer("/observed").AppendToken(pact))
+		if !slices.Contains(ruling.Pacts, pact) || !slashing.Measured(pact) {
+			bad.Add(at, "is not an upheld pact that sets a limit or lists tools")
+		} else if req.Observed[pact].Cmp(*cmp.Or(number(verdictOn(&r.Receipt, pact).Limit), &protocol.Money{})) <= 0 {
+			bad.Add(at, "is within the pact, so it shows no breach")
+		}
+	}
+	return fault.Fields(fault.CodeInvalid, bad)
+}
+
+func verdictOn(r *protocol.Receipt, pact string) protocol.Verdict {
+	return r.Verdicts[slices.IndexFunc(r.Verdicts, func(v protocol.Verdict) bool { return v.Pact == pact })]
+}
+
+func number(text string) *protocol.Money {
+	var n protocol.Money
+	if n.UnmarshalText([]byte(text)) != nil {
+		return nil
+	}
+	return &n
+}
+
+// assess returns the slash for the broken pacts, and what the buyer is owed: the
+// overspend on a cost pact, and the price, once, if anything else was broken.
+func assess(r *protocol.Receipt, ruling *protocol.Ruling, broken []string) (inputs []protocol.SlashInput, owed protocol.Money) {
+	if len(broken) == 0 {
+		return nil, owed
+	}
+	refund := ruling.Withheld
+	for _, pact := range broken {
+		in := inputFor(verdictOn(r, pact), ruling)
+		if inputs = append(inputs, slashing.Weigh(in)); pact != "max_cost_usd" {
+			refund = true
+		} else if in.Observed != nil {
+			owed = in.Observed.Sub(*in.Limit).Round(6)
+		}
+	}
+	if refund && r.PriceUSD != nil {
+		owed = owed.Add(*r.PriceUSD)
+	}
+	if most := protocol.NewMoney(protocol.MaxAmountUSD, 0); owed.Cmp(most) > 0 {
+		owed = most
+	}
+	return inputs, *cmp.Or(ruling.OwedUSD, &owed)
+}
+
+func inputFor(v protocol.Verdict, ruling *protocol.Ruling) protocol.SlashInput {
+	in := protocol.SlashInput{Pact: v.Pact, Basis: slashing.Lowest, Limit: number(v.Limit)}
+	if stated, ok := ruling.Observed[v.Pact]; ok {
+		in.Basis, in.Observed = slashing.Stated, &stated
+	} else if v.Outcome == protocol.Violated {
+		if in.Basis = slashing.FromVerdict; in.Limit != nil {
+			// A figure too large to be an amount is still the largest breach.
+			in.Observed = cmp.Or(number(v.Observed), number("999999999999999"))
+		} else if slashing.Measured(v.Pact) {
+			in.Observed = new(protocol.NewMoney(int64(len(v.Offenders)), 0))
+		}
+	}
+	if ruling.Withheld && in.Basis != slashing.FromVerdict {
+		in.Basis = slashing.Withheld
+	}
+	return in
+}

@@ -1,0 +1,101 @@
+// Package jury asks a panel of models whether a promise in words was kept.
+package jury
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/surety-dev/surety/internal/strictjson"
+)
+
+// Limits on a jury.
+const (
+	MinJurors = 3
+	MaxJurors = 15
+	// DefaultTimeoutSeconds bounds one vote, retries included.
+	DefaultTimeoutSeconds = 120
+	// DefaultEvidenceBytes bounds what the jurors read. Longer evidence goes to an
+	// arbiter: a cut could drop the very line that decides.
+	DefaultEvidenceBytes = 256 << 10
+	// MaxAttempts bounds the requests for one vote.
+	MaxAttempts = 4
+)
+
+// Panel is a jury, as its file describes it.
+type Panel struct {
+	Jurors           []Juror `json:"jurors"`
+	TimeoutSeconds   float64 `json:"timeout_seconds"`
+	MaxEvidenceBytes int     `json:"max_evidence_bytes"`
+}
+
+// Juror is one model.
+type Juror struct {
+	Name string `json:"name"`
+	// API is the wire format: "openai" or "anthropic".
+	API string `json:"api"`
+	// BaseURL is as the provider's own SDK takes it.
+	BaseURL string `json:"base_url"`
+	Model   string `json:"model"`
+	// KeyEnv names the variable that holds the API key, if one is needed.
+	KeyEnv string `json:"api_key_env"`
+	key    string
+}
+
+// Timeout returns the time that one vote may take.
+func (p *Panel) Timeout() time.Duration {
+	return time.Duration(p.TimeoutSeconds * float64(time.Second))
+}
+
+// Load reads a panel from a JSON or YAML file. With no file there is no jury, and it returns nil.
+func Load(path string, getenv func(string) string) (*Panel, error) {
+	if path == "" {
+		return nil, nil //nolint:nilnil // A jury is optional.
+	}
+	p := &Panel{}
+	data, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+	if err == nil {
+		data, err = yaml.YAMLToJSONStrict(data)
+	}
+	if err == nil {
+		err = strictjson.Unmarshal(data, p)
+	}
+	if err == nil {
+		err = p.complete(getenv)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the jury file %s: %w", path, err)
+	}
+	return p, nil
+}
+
+func (p *Panel) complete(getenv func(string) string) error {
+	p.TimeoutSeconds, p.MaxEvidenceBytes = cmp.Or(p.TimeoutSeconds, DefaultTimeoutSeconds), cmp.Or(p.MaxEvidenceBytes, DefaultEvidenceBytes)
+	if len(p.Jurors) < MinJurors || len(p.Jurors) > MaxJurors {
+		return fmt.Errorf("a jury has %d to %d jurors", MinJurors, MaxJurors)
+	}
+	if p.TimeoutSeconds < 0 || p.TimeoutSeconds > 3600 || p.MaxEvidenceBytes < 0 {
+		return errors.New("timeout_seconds is at most 3600, and neither it nor max_evidence_bytes is negative")
+	}
+	for i := range p.Jurors {
+		j := &p.Jurors[i]
+		j.Name, j.key = cmp.Or(j.Name, j.Model), getenv(j.KeyEnv)
+		switch base, err := url.Parse(j.BaseURL); {
+		case wires[j.API] == nil:
+			return fmt.Errorf("juror %d: api is openai or anthropic", i+1)
+		case err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") || j.Model == "":
+			return fmt.Errorf("juror %d needs a model and an http or https base_url", i+1)
+		case j.KeyEnv != "" && j.key == "":
+			return fmt.Errorf("juror %d: the variable %s is not set", i+1, j.KeyEnv)
+		case slices.ContainsFunc(p.Jurors[:i], func(other Juror) bool { return other.Name == j.Name }):
+			return fmt.Errorf("two jurors are called %q; give each a name", j.Name)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,164 @@
+package disputes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/jobs"
+	"github.com/surety-dev/surety/internal/nearest"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// receiptCase is a receipt as the subject of disputes.
+type receiptCase struct {
+	*receipts.Locked
+	// These are what its disputes came to before the change.
+	tally  slashing.Tally
+	inputs []protocol.SlashInput
+	// ended is true once the buyer's dispute has been settled.
+	ended bool
+}
+
+func lockReceipt(ctx context.Context, tx db.Tx, id string) (*receiptCase, error) {
+	r, err := receipts.Lock(ctx, tx, id)
+	return &receiptCase{Locked: r}, err
+}
+
+func (r *receiptCase) begin(k *docket) {
+	rulings := r.rulings(k)
+	r.tally, r.ended = slashing.TallyOf(&r.Receipt, rulings), k.claim() != nil && k.live() == 0
+	r.inputs, _ = assess(&r.Receipt, standing(k.claim()), rulings.Broken)
+}
+
+func (r *receiptCase) name(d *protocol.Dispute) {
+	d.ReceiptID, d.Agent, d.Buyer = r.ID, r.Agent, r.Buyer
+}
+
+// pacts returns the receipt's pacts that have one of the outcomes, or all with none given.
+func (r *receiptCase) pacts(outcomes ...protocol.Outcome) (names []string) {
+	for _, v := range r.Verdicts {
+		if len(outcomes) == 0 || slices.Contains(outcomes, v.Outcome) {
+			names = append(names, v.Pact)
+		}
+	}
+	return names
+}
+
+// among returns the names that are, or are not, in another list.
+func among(names, others []string, in bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) != in })
+}
+
+// choose returns the known pacts that a request names, in the receipt's order.
+func choose(asked, known []string, whose string) ([]string, error) {
+	var bad protocol.FieldErrors
+	names := make([]string, len(asked))
+	for i, name := range asked {
+		names[i] = strings.NewReplacer("allowlist", "whitelist", "denylist", "blocklist").Replace(strings.ToLower(strings.TrimSpace(name)))
+		if !slices.Contains(known, names[i]) {
+			bad.Add("/pacts/"+strconv.Itoa(i), fmt.Sprintf("the %s has no pact %.64q; the nearest is %q", whose, name, nearest.Name(name, known)))
+		}
+	}
+	return among(known, names, true), fault.Fields("pact_not_on_"+whose, bad)
+}
+
+// file checks a new dispute, and upholds it at once if the verdicts already decide it.
+func (r *receiptCase) file(k *docket, d *protocol.Dispute, asked []string) (err error) {
+	switch {
+	case r.Status == protocol.StatusDraft || r.Status == protocol.StatusCancelled:
+		return fault.New(fault.Conflict, "not_disputable", "a receipt whose status is %s cannot be disputed", r.Status)
+	case !k.tx.Now.Before(*r.DisputableUntil):
+		return fault.New(fault.Conflict, "dispute_window_closed", "the receipt could be disputed until %s", r.DisputableUntil.Format(time.RFC3339))
+	case len(r.Verdicts) == 0:
+		return fault.New(fault.Invalid, "no_pacts", "the receipt has no pacts to dispute")
+	}
+	violated := r.pacts(protocol.Violated)
+	if d.Pacts, err = choose(asked, r.pacts(), "receipt"); err != nil {
+		return err
+	}
+	if len(asked) == 0 {
+		if d.Pacts = violated; violated == nil {
+			d.Pacts = r.pacts()
+		}
+	}
+	if isContest(d) && r.ended {
+		return fault.New(fault.Conflict, "already_settled", "the buyer's dispute is final, which closes the receipt for good")
+	}
+	if isContest(d) {
+		return r.checkContest(d)
+	}
+	if shown := among(among(d.Pacts, violated, true), r.rulings(k).Cleared, false); len(shown) > 0 {
+		return k.rule(d, protocol.Ruling{Outcome: protocol.DisputeUpheld, By: protocol.ByVerdict, Reason: "the receipt's own verdicts show the breach", Pacts: shown})
+	}
+	if k.Jury != nil && len(among(d.Pacts, r.pacts(protocol.NeedsJury), true)) > 0 {
+		jobs.Enqueue(k.tx.Write, juryTask, d.ID)
+	}
+	return nil
+}
+
+// checkContest narrows a contest to the findings against the agent.
+func (r *receiptCase) checkContest(d *protocol.Dispute) error {
+	if d.Pacts = among(d.Pacts, r.pacts(protocol.Violated, protocol.Unverifiable), true); len(d.Pacts) == 0 {
+		return fault.New(fault.Conflict, "nothing_to_contest", "an agent contests a verdict that is violated or unverifiable, and none of these is")
+	}
+	return nil
+}
+
+// rulings returns what the disputes have made of the verdicts. Only a person's
+// ruling clears a pact: one that lapsed decided nothing.
+func (r *receiptCase) rulings(k *docket) (out slashing.Rulings) {
+	for _, d := range k.disputes {
+		ruling := standing(d)
+		switch {
+		case ruling == nil || ruling.By == protocol.ByTime:
+		case isContest(d):
+			out.Cleared = append(out.Cleared, ruling.Pacts...)
+		case ruling.By == protocol.ByVerdict || ruling.By == protocol.ByJury:
+			out.Broken = ruling.Pacts
+		default:
+			out.Broken, out.Cleared = ruling.Pacts, append(out.Cleared, among(d.Pacts, ruling.Pacts, false)...)
+		}
+	}
+	out.Broken = among(out.Broken, out.Cleared, false)
+	return out
+}
+
+// settle brings the counts, the slash and the money into line with the disputes.
+func (r *receiptCase) settle(ctx context.Context, k *docket) error {
+	claim, rulings := k.claim(), r.rulings(k)
+	if tally := slashing.TallyOf(&r.Receipt, rulings); !slices.Equal(slices.Sorted(slices.Values(tally.Counters)), slices.Sorted(slices.Values(r.tally.Counters))) {
+		slashing.Recount(k.tx.Write, r.Agent, r.tally, tally)
+	}
+	if err := r.SetDisputes(ctx, k.tx, cmp.Or(claim, k.disputes[0]).ID, k.live()); err != nil || claim == nil {
+		return err
+	}
+	inputs, owed := assess(&r.Receipt, standing(claim), rulings.Broken)
+	if !reflect.DeepEqual(inputs, r.inputs) {
+		if err := slashing.Set(ctx, k.tx, r.ID, about(claim), inputs); err != nil {
+			return err
+		}
+	}
+	if r.ended {
+		return nil
+	}
+	if claim.Recovery = nil; len(inputs) > 0 {
+		claim.Recovery = &protocol.Recovery{OwedUSD: owed}
+	}
+	if k.live() > 0 {
+		return nil
+	}
+	paid, err := r.EndBond(ctx, k.tx, unpaid(claim))
+	k.paid(claim, protocol.ByTime, paid)
+	slashing.Owe(k.tx.Write, r.Agent, unpaid(claim))
+	return err
+}

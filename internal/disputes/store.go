@@ -1,0 +1,108 @@
+package disputes
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+const selectDisputes = `SELECT document, array(SELECT event FROM dispute_events WHERE dispute_id = id ORDER BY seq) FROM disputes `
+
+func scanDispute(row pgx.CollectableRow) (*protocol.Dispute, error) {
+	var document []byte
+	var events [][]byte
+	d := new(protocol.Dispute)
+	err := row.Scan(&document, &events)
+	if err == nil {
+		err = json.Unmarshal(document, d)
+	}
+	d.Events = make([]protocol.DisputeEvent, len(events))
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = json.Unmarshal(events[i], &d.Events[i])
+	}
+	return d, err
+}
+
+var errMissing = fault.Missing("dispute")
+
+func (s *Service) load(ctx context.Context, id string) (*protocol.Dispute, error) {
+	found, err := db.Collect(ctx, s.DB, scanDispute, selectDisputes+`WHERE id = $1`, id)
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, errMissing
+	}
+	return found[0], nil
+}
+
+// Get returns a dispute to its parties, to arbiters and to the admin.
+func (s *Service) Get(ctx context.Context, c accounts.Caller, id string) (*protocol.Dispute, error) {
+	d, err := s.load(ctx, id)
+	if err == nil && !isParty(c, d) && !isJudge(c) {
+		return nil, errMissing
+	}
+	return d, err
+}
+
+var (
+	saveDispute = &db.Statement{Stage: db.StageSubject, SQL: `
+		INSERT INTO disputes SELECT id, subject, filer, agent, buyer, status, judge, filed, CASE WHEN NOT final THEN due END, document
+		FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::timestamptz[], $9::boolean[], $10::timestamptz[], $11::bytea[])
+		     AS d (id, subject, filer, agent, buyer, status, judge, filed, final, due, document)
+		ON CONFLICT (id) DO UPDATE SET status = excluded.status, first_judge = excluded.first_judge, due_at = excluded.due_at, document = excluded.document`}
+	appendEvent = &db.Statement{Stage: db.StageAppend, SQL: `INSERT INTO dispute_events (dispute_id, event) SELECT * FROM unnest($1::text[], $2::bytea[])`}
+)
+
+// save adds a dispute to a write, with the events that come after those stored.
+func save(w *db.Write, d protocol.Dispute, storedEvents int) error {
+	for _, event := range d.Events[storedEvents:] {
+		data, err := json.Marshal(event)
+		if err != nil {
+			return err
+		}
+		w.Add(appendEvent, d.ID, data)
+	}
+	judge, due := "", d.FiledAt
+	if len(d.Rulings) > 0 {
+		judge = d.Rulings[0].By
+	}
+	if d.Events = nil; d.DueAt != nil {
+		due = *d.DueAt
+	}
+	document, err := json.Marshal(d)
+	w.Add(saveDispute, d.ID, subjectOf(&d), d.FiledBy, d.Agent, buyerOf(&d), string(d.Status), judge, d.FiledAt, d.Final, due, document)
+	return err
+}
+
+// Filter narrows a list. Its zero value lets everything through.
+type Filter struct {
+	Status, Agent, Buyer, Subject string
+	// Queue keeps only what the caller could rule on now.
+	Queue bool
+}
+
+// List returns the disputes that the caller may see, newest first.
+func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) (protocol.Page[*protocol.Dispute], error) {
+	where, args := `WHERE id < $1 AND $2 <> ''`, []any{pgx.QueryExecModeCacheDescribe, p.BeforeID(), nameOf(c)}
+	if !isJudge(c) {
+		where += ` AND (agent = $2 OR buyer = $2)`
+	}
+	if f.Queue {
+		where += ` AND status IN ('open', 'appealed') AND $2 NOT IN (agent, buyer, first_judge)`
+	}
+	for _, is := range [][2]string{{"status", f.Status}, {"agent", f.Agent}, {"buyer", f.Buyer}, {"subject", f.Subject}} {
+		if is[1] != "" {
+			where, args = where+" AND "+is[0]+" = $"+strconv.Itoa(len(args)), append(args, is[1])
+		}
+	}
+	list, err := db.Collect(ctx, s.DB, scanDispute, selectDisputes+where+` ORDER BY id DESC LIMIT `+strconv.Itoa(p.Limit+1), args...)
+	return db.PageOf(list, p, func(d *protocol.Dispute) (*protocol.Dispute, db.Cursor) { return d, db.Cursor{ID: d.ID} }), err
+}

@@ -1,0 +1,93 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Service is what callers can ask of the ledger.
+type Service struct {
+	DB       *db.DB
+	Accounts *accounts.Service
+}
+
+// Deposit mirrors a payment in.
+func (s *Service) Deposit(ctx context.Context, c accounts.Caller, req protocol.TransferRequest) (protocol.Posting, error) {
+	return s.mirror(ctx, c, req, "deposit")
+}
+
+// Withdraw mirrors a payment out.
+func (s *Service) Withdraw(ctx context.Context, c accounts.Caller, req protocol.TransferRequest) (protocol.Posting, error) {
+	return s.mirror(ctx, c, req, "withdrawal")
+}
+
+func (s *Service) mirror(ctx context.Context, c accounts.Caller, req protocol.TransferRequest, kind string) (p protocol.Posting, err error) {
+	if !c.Admin {
+		return p, fault.NotYours("only the admin records deposits and withdrawals")
+	}
+	a, err := s.Accounts.Find(ctx, req.Account)
+	if err != nil {
+		return p, err
+	}
+	var bad protocol.FieldErrors
+	if bad.Amount("/amount_usd", req.AmountUSD); req.AmountUSD.IsZero() {
+		bad.Add("/amount_usd", "must be above 0")
+	}
+	if a == nil {
+		bad.Add("/account", "there is no such account")
+	}
+	if bad != nil {
+		return p, fault.Fields(fault.CodeInvalid, bad)
+	}
+	from, to := outside, Available(a.Handle)
+	if kind == "withdrawal" {
+		from, to = to, from
+	}
+	p, err = db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.Posting, error) {
+		return Post(tx.Write, tx.Now, kind, cmp.Or(req.Reference, ids.New("pay")), from, to, MicrosOf(req.AmountUSD)), nil
+	})
+	switch {
+	case db.Violates(err, "postings_once"):
+		return p, fault.New(fault.Conflict, "reference_used", "the account already has a %s with this reference", kind).At("/reference")
+	case db.Violates(err, "balances_in_range"):
+		return p, fault.New(fault.Conflict, "ledger_full", "the ledger holds less than a trillion dollars in all")
+	}
+	return p, Overdrawn(err, "/amount_usd")
+}
+
+// Balance returns an account's credits, to itself or the admin.
+func (s *Service) Balance(ctx context.Context, c accounts.Caller, handle string) (protocol.Balance, error) {
+	a, err := s.Accounts.Get(ctx, c, handle)
+	if err != nil {
+		return protocol.Balance{}, err
+	}
+	var available, locked int64
+	err = s.DB.QueryRow(ctx, `
+		SELECT coalesce(sum(micros) FILTER (WHERE pocket = 'available'), 0), coalesce(sum(micros) FILTER (WHERE pocket = 'locked'), 0)
+		FROM balances WHERE account = $1`, a.Handle).Scan(&available, &locked)
+	return protocol.Balance{AvailableUSD: protocol.Micros(available), LockedUSD: protocol.Micros(locked)}, err
+}
+
+// Statement lists the postings that touch an account, newest first.
+func (s *Service) Statement(ctx context.Context, c accounts.Caller, handle string, p db.Paging) (protocol.Page[protocol.Posting], error) {
+	a, err := s.Accounts.Get(ctx, c, handle)
+	if err != nil {
+		return protocol.Page[protocol.Posting]{}, err
+	}
+	list, err := db.Collect(ctx, s.DB, func(row pgx.CollectableRow) (p protocol.Posting, err error) {
+		var micros int64
+		err = row.Scan(&p.ID, &p.At, &p.Kind, &p.Reference, &p.From, &p.FromPocket, &p.To, &p.ToPocket, &micros)
+		p.At, p.AmountUSD = p.At.UTC(), protocol.Micros(micros)
+		return p, err
+	}, `(SELECT * FROM postings WHERE from_account = $1 AND id < $2 ORDER BY id DESC LIMIT $3) UNION
+	    (SELECT * FROM postings WHERE to_account = $1 AND id < $2 ORDER BY id DESC LIMIT $3) ORDER BY id DESC LIMIT $3`, a.Handle, p.BeforeID(), p.Limit+1)
+	return db.PageOf(list, p, func(p protocol.Posting) (protocol.Posting, db.Cursor) { return p, db.Cursor{ID: p.ID} }), err
+}

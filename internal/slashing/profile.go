@@ -1,0 +1,103 @@
+package slashing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Service reads the public record.
+type Service struct {
+	DB *db.DB
+	// HalfCredit is the credit, in cents, that takes a score from 40 to 70.
+	HalfCredit int64
+}
+
+type agent struct {
+	Handle                              string
+	Credit, Buyers, Penalty, PenaltyDay int64
+	Names                               []string
+	Counts                              []int64
+}
+
+// selectAgents reads the agents that a query on the table gives.
+const selectAgents = `
+	SELECT handle, credit_cents, buyers, penalty, penalty_day, names, counts FROM (%s) a,
+	LATERAL (SELECT array_agg(name) AS names, array_agg(n) AS counts FROM agent_counters WHERE agent = handle) c`
+
+func (s *Service) find(ctx context.Context, handle string) (agent, error) {
+	found, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent], fmt.Sprintf(selectAgents, `SELECT * FROM agents WHERE handle = $1`), strings.ToLower(handle))
+	if err != nil {
+		return agent{}, err
+	}
+	if len(found) == 0 {
+		return agent{}, fault.Missing("agent")
+	}
+	return found[0], nil
+}
+
+// Profile returns an agent's record.
+func (s *Service) Profile(ctx context.Context, handle string) (protocol.Profile, error) {
+	a, err := s.find(ctx, handle)
+	if today := Day(s.DB.Now()); err == nil && a.Penalty > 0 && a.PenaltyDay != today {
+		var marks []Mark
+		marks, err = marksOf(ctx, s.DB, a.Handle, today)
+		a.Penalty = Penalty(marks, today)
+	}
+	return s.profileOf(a), err
+}
+
+// Ranking lists the agents, highest score first.
+func (s *Service) Ranking(ctx context.Context, p db.Paging) (protocol.Page[protocol.Profile], error) {
+	after := p.AfterOr(s.DB.Now())
+	score := fmt.Sprintf(`greatest(0, %d + %d * credit_cents / (credit_cents + $1) - penalty)`, freshStanding, fullStanding-freshStanding)
+	order := ` ORDER BY ` + score + ` DESC, handle`
+	list, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent],
+		fmt.Sprintf(selectAgents, `SELECT * FROM agents WHERE (-`+score+`, handle) > ($2::bigint, $3)`+order+` LIMIT $4`)+order,
+		s.HalfCredit, -after.At.UnixMicro(), after.ID, p.Limit+1)
+	return db.PageOf(list, p, func(a agent) (protocol.Profile, db.Cursor) {
+		// The cursor's place for a time holds the score.
+		return s.profileOf(a), db.Cursor{At: time.UnixMicro(max(0, Standing(a.Credit, s.HalfCredit)-a.Penalty)), ID: a.Handle}
+	}), err
+}
+
+func (s *Service) profileOf(a agent) protocol.Profile {
+	standing := Standing(a.Credit, s.HalfCredit)
+	p := protocol.Profile{
+		Handle: a.Handle, TrustScore: Score(standing, a.Penalty), Standing: points(standing), Penalty: points(a.Penalty),
+		CreditUSD: protocol.NewMoney(a.Credit, -2), Buyers: a.Buyers, ByPact: map[string]protocol.PactRate{},
+	}
+	// sum adds up the counters whose names have all the given words.
+	sum := func(words ...string) (total int64) {
+		for i, name := range a.Names {
+			if has := strings.Fields(name); !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(has, word) }) {
+				total += a.Counts[i]
+			}
+		}
+		return total
+	}
+	c := protocol.Counts{
+		Honoured: sum("receipts", honoured), Violated: sum("receipts", violated), Unverifiable: sum("receipts", unverifiable), Expired: sum("receipts", expired),
+		ExpiredUnaccepted: sum("receipts", expiredUnaccepted), Uncounted: sum("receipts", uncounted), Slashes: sum("slashes"), Reversed: sum("reversed"),
+	}
+	n := c.Honoured + c.Violated + c.Unverifiable + c.Expired
+	p.Counts, p.PactHonourRate, p.PactHonourRateLower, p.UnpaidUSD = c, share(c.Honoured, n), LowerBound(c.Honoured, n), protocol.Micros(sum("unpaid"))
+	p.AcceptedHonourRate, p.WitnessedShare = share(sum("accepted", honoured), sum("accepted")), share(sum("witnessed"), n)
+	for i, name := range a.Names {
+		if words := strings.Fields(name); words[0] == "pact" && a.Counts[i] > 0 {
+			rate := p.ByPact[words[1]]
+			*map[string]*int64{"held": &rate.Held, violated: &rate.Violated, unverifiable: &rate.Unverifiable}[words[2]] = a.Counts[i]
+			rate.Rate = share(rate.Held, rate.Held+rate.Violated+rate.Unverifiable)
+			p.ByPact[words[1]] = rate
+		}
+	}
+	return p
+}
