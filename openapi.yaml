@@ -18,6 +18,8 @@ tags:
 - {name: Agents}
 - {name: Ledger}
 - {name: Webhooks}
+- {name: Contracts}
+- {name: Engagements}
 paths:
   /healthz:
     get:
@@ -966,6 +968,388 @@ paths:
           content:
             application/json: {schema: {$ref: '#/components/schemas/Delivery'}}
         default: {$ref: '#/components/responses/Problem'}
+  /v1/exit-costs/evaluations:
+    post:
+      operationId: evaluateExitCosts
+      tags: [Contracts]
+      summary: Judges summary terms or a full contract, and stores the signed answer
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/EvaluationRequest'}
+            example:
+              contract:
+                contract_id: c-1
+                periods: 3
+                session: {termination_fee_usd: '2400', value_per_period_usd: '1000'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Evaluation'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listEvaluations
+      tags: [Contracts]
+      summary: Lists the caller's evaluations
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/EvaluationPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/exit-costs/evaluations/{id}:
+    get:
+      operationId: getEvaluation
+      tags: [Contracts]
+      summary: Returns an evaluation to the account that asked for it, or the admin
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Evaluation'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/quote:
+    post:
+      operationId: quote
+      tags: [Contracts]
+      summary: Prices an agent's leaving at each of its steps, and stores nothing
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/QuoteRequest'}
+            example:
+              steps:
+              - {id: '0', agent: a, price_usd: '100', cost_usd: '60'}
+              outside_offer_usd: '61'
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Quote'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements:
+    post:
+      operationId: proposeEngagement
+      tags: [Engagements]
+      summary: Offers a job of several steps to its agents
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/EngagementRequest'}
+            example:
+              title: The support report
+              template: gather
+              steps:
+              - id: '0'
+                agent: scribe
+                price_usd: '72.8'
+                cost_usd: '45.98'
+                reusable: true
+                pacts: [max_cost_usd=20]
+              - id: '1'
+                agent: scribe
+                price_usd: '51.59'
+                cost_usd: '72.32'
+                reusable: false
+                pacts: [max_cost_usd=20]
+              schedule: convex
+              bond_usd: '10.76'
+              buyer_cancel_fee_usd: '3.2'
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: listEngagements
+      tags: [Engagements]
+      summary: Lists the caller's engagements
+      parameters:
+      - {$ref: '#/components/parameters/engagement.status'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/EngagementPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}:
+    get:
+      operationId: getEngagement
+      tags: [Engagements]
+      summary: Returns an engagement to its parties, the admin, and arbiters once a defection is contested
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/quote:
+    get:
+      operationId: quoteEngagement
+      tags: [Engagements]
+      summary: Prices an agent's leaving, with its prior defections
+      description: The agent defaults to the caller.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/agent'}
+      - {$ref: '#/components/parameters/outside_offer_usd'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Quote'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/fund:
+    post:
+      operationId: fundEngagement
+      tags: [Engagements]
+      summary: Moves the price into escrow before any agent has accepted
+      description: For the buyer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/accept:
+    post:
+      operationId: acceptEngagement
+      tags: [Engagements]
+      summary: Locks the agent's bond and the buyer's price
+      description: 'Refusals: terms_flagged, unpaid_debt, escrow_unfunded, insufficient_funds.'
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: false
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/AcceptRequest'}
+            example: {acknowledge: true}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/steps/{step}/complete:
+    post:
+      operationId: completeStep
+      tags: [Engagements]
+      summary: Finishes a step with an issued receipt that has its buyer, its price and its pacts
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/step'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/CompleteRequest'}
+            example: {receipt_id: rcp_01mapnetzspzpdd2bdyhb6bbfn}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/steps/{step}/approve:
+    post:
+      operationId: approveStep
+      tags: [Engagements]
+      summary: Pays a finished step
+      description: For the buyer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/step'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/abandon:
+    post:
+      operationId: abandonEngagement
+      tags: [Engagements]
+      summary: Walks away from an active step, and settles the defection
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}, example: {reason: x}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/cancel:
+    post:
+      operationId: cancelEngagement
+      tags: [Engagements]
+      summary: Ends a proposal, for any party, or the work, for the buyer at the published fee
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/ReasonRequest'}, example: {reason: x}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/settle:
+    post:
+      operationId: settleForfeit
+      tags: [Engagements]
+      summary: Pays what the agent's balance allows toward its forfeit
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Engagement'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/engagements/{id}/log:
+    post:
+      operationId: writeToLog
+      tags: [Engagements]
+      summary: Adds a signed message to the log
+      description: The buyer's agreeing to a request grants it.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/MessageRequest'}
+            example: {type: release, text: x}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/LogEntry'}}
+        default: {$ref: '#/components/responses/Problem'}
+    get:
+      operationId: readLog
+      tags: [Engagements]
+      summary: Returns the signed log, newest first
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/LogEntryPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/offers:
+    get:
+      operationId: listOffers
+      tags: [Engagements]
+      summary: Lists the proposals that wait for the caller's answer
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/OfferPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/offers/{id}:
+    get:
+      operationId: getOffer
+      tags: [Engagements]
+      summary: Tells an agent whether an offer is real
+      description: Its id is the engagement's.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Offer'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/flags:
+    get:
+      operationId: listFlags
+      tags: [Engagements]
+      summary: Lists the flags of strategic abandonment to arbiters and the admin, and to an agent its own
+      parameters:
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/FlagPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/flags/{handle}/review:
+    post:
+      operationId: reviewFlag
+      tags: [Engagements]
+      summary: Confirms or clears a flag
+      description: For an arbiter or the admin.
+      parameters:
+      - {$ref: '#/components/parameters/handle'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ReviewRequest'}
+            example: {outcome: confirmed, reason: Each came an hour after an offer}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Flag'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/stats/defections:
+    get:
+      operationId: getDefectionStats
+      tags: [Engagements]
+      summary: Sums up defections by size and scope, with their costs and the spread of offers
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/DefectionStats'}}
+        default: {$ref: '#/components/responses/Problem'}
 components:
   securitySchemes:
     apiKey:
@@ -1057,6 +1441,17 @@ components:
       description: Only what the caller could rule on now.
       schema: {type: boolean}
     delivery_id: {name: delivery_id, in: path, required: true, schema: {type: string}}
+    engagement.status:
+      name: status
+      in: query
+      description: The status.
+      schema: {$ref: '#/components/schemas/EngagementStatus'}
+    outside_offer_usd:
+      name: outside_offer_usd
+      in: query
+      description: An outside offer, in place of the one that the buyer assumed.
+      schema: {type: string}
+    step: {name: step, in: path, required: true, schema: {type: string}}
   responses:
     Problem:
       description: A refusal. 400 is unreadable JSON, 401 no key or a wrong one, 403 not the caller's to do, 404 missing or not the
@@ -1064,6 +1459,13 @@ components:
       content:
         application/problem+json: {schema: {$ref: '#/components/schemas/Problem'}}
   schemas:
+    AcceptRequest:
+      type: object
+      description: The body of POST /v1/engagements/{id}/accept.
+      properties:
+        acknowledge:
+          type: boolean
+          description: '`acknowledge` accepts terms that the exit-cost guard has flagged.'
     Acceptance:
       type: object
       description: A buyer's countersignature of a draft, signed by the service.
@@ -1121,6 +1523,23 @@ components:
         issue_did:
           type: string
           description: Set when the agent replaced its key between draft and issue.
+    Alternative:
+      type: object
+      description: A quote under other terms.
+      required: [schedule, prepaid_steps, min_bond_usd, max_fair_bond_usd, feasible, payoff_usd]
+      properties:
+        schedule: {$ref: '#/components/schemas/Schedule'}
+        prepaid_steps: {type: integer}
+        min_bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The smallest at which defecting never pays.
+        max_fair_bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The largest that the exit-cost guard accepts.
+        feasible: {type: boolean}
+        payoff_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
     Attempt:
       type: object
       description: One try at a delivery.
@@ -1137,6 +1556,27 @@ components:
         available_usd: {$ref: '#/components/schemas/Money'}
         locked_usd: {$ref: '#/components/schemas/Money'}
       example: {available_usd: '940', locked_usd: '60'}
+    BondTerms:
+      type: object
+      description: The terms that a quote and an engagement share.
+      properties:
+        schedule:
+          allOf:
+          - {$ref: '#/components/schemas/Schedule'}
+          description: '`schedule` defaults to convex.'
+        bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: '`bond_usd` defaults to the smallest that closes the window, which needs an offer to be stated.'
+        prepaid_steps:
+          type: integer
+          description: The next steps whose cost the agent has already paid.
+        outside_offer_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The net profit of other work that could tempt the agent away.
+        outside_offer_per_step_usd: {$ref: '#/components/schemas/Money'}
+        buyer_cancel_fee_usd: {$ref: '#/components/schemas/Money'}
     Check:
       type: object
       description: Verdicts that were worked out and not stored.
@@ -1169,6 +1609,64 @@ components:
       type: string
       description: Closing is the event that ended a draft.
       enum: [issue, agent_cancel, buyer_cancel, expiry]
+    Compensation:
+      type: object
+      description: One claim on a forfeit.
+      required: [kind, to, owed_usd, paid_usd]
+      properties:
+        kind: {type: string, description: 'Waste, idle or overhead.'}
+        to: {type: string}
+        owed_usd: {$ref: '#/components/schemas/Money'}
+        paid_usd: {$ref: '#/components/schemas/Money'}
+    CompleteRequest:
+      type: object
+      description: The body of POST /v1/engagements/{id}/steps/{step}/complete.
+      required: [receipt_id]
+      properties: {receipt_id: {type: string}}
+    Components:
+      type: object
+      description: The five costs of abandoning a job.
+      required: [customer_refund_usd, upstream_waste_usd, downstream_idle_usd, reputation_penalty_usd, dispute_overhead_usd]
+      properties:
+        customer_refund_usd: {$ref: '#/components/schemas/Money'}
+        upstream_waste_usd: {$ref: '#/components/schemas/Money'}
+        downstream_idle_usd: {$ref: '#/components/schemas/Money'}
+        reputation_penalty_usd: {$ref: '#/components/schemas/Money'}
+        dispute_overhead_usd: {$ref: '#/components/schemas/Money'}
+    Contract:
+      type: object
+      description: The full terms of leaving. The session is the side that the guard protects.
+      required: [periods, session]
+      properties:
+        contract_id: {type: string}
+        periods: {type: integer}
+        peer_commitment_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: What the peer stakes, and loses to the session if it leaves.
+        session: {$ref: '#/components/schemas/Side'}
+        peer: {$ref: '#/components/schemas/Side'}
+    CostToValue:
+      type: object
+      description: CostToValue sets the cost of leaving against the value that remains. A ratio is null where there is none.
+      required: [remaining_value_usd, basis_usd, ratio_bp, max_ratio_bp, peer_ratio_bp]
+      properties:
+        remaining_value_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        basis_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        ratio_bp:
+          type: array
+          items: {type: integer, format: int64, nullable: true}
+        max_ratio_bp: {type: integer, format: int64, nullable: true}
+        peer_ratio_bp:
+          type: array
+          items: {type: integer, format: int64, nullable: true}
+    CounterOffer:
+      type: object
+      description: 'The nearest contract that would pass: the session''s terms, scaled, with no growth.'
+      required: [scale_bp, contract]
+      properties:
+        scale_bp: {type: integer, format: int64}
+        contract: {$ref: '#/components/schemas/Contract'}
     Counts:
       type: object
       description: An agent's receipts and slashes. The first four are the counted receipts.
@@ -1197,6 +1695,80 @@ components:
         agent_signature:
           type: string
           description: A Statement signed by the key being replaced, if any.
+    Defection:
+      type: object
+      description: An agent's leaving a step that it had reached.
+      required: [at, cause, k, status, prior_defections, components, forfeit_usd, locked_usd, debt_usd, contest_until, compensation]
+      properties:
+        at: {type: string, format: date-time}
+        cause: {type: string, description: Abandoned or overdue.}
+        k: {type: integer}
+        status: {type: string, description: 'Contestable, final, overturned or excused.'}
+        excuse: {type: string}
+        prior_defections: {type: integer, format: int64}
+        components: {$ref: '#/components/schemas/Components'}
+        forfeit_usd: {$ref: '#/components/schemas/Money'}
+        locked_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The part of the forfeit that is held until it can no longer be contested, and `debt_usd` the part not yet collected.
+        debt_usd: {$ref: '#/components/schemas/Money'}
+        contest_until: {type: string, format: date-time}
+        dispute_id: {type: string}
+        contested: {type: boolean, description: True while that dispute is not final.}
+        compensation: {type: array, items: {$ref: '#/components/schemas/Compensation'}}
+    DefectionRate:
+      type: object
+      description: The share of engagements with a defection that stands.
+      required: [engagements, defected, rate]
+      properties:
+        engagements: {type: integer, format: int64}
+        defected: {type: integer, format: int64}
+        rate: {type: number, nullable: true}
+    DefectionStats:
+      type: object
+      description: DefectionStats sum up the engagements that became active.
+      required: [engagements, defected, rate, by_size, by_scope, components, offer_usd, offers]
+      properties:
+        engagements: {type: integer, format: int64}
+        defected: {type: integer, format: int64}
+        rate: {type: number, nullable: true}
+        by_size:
+          type: object
+          additionalProperties: {$ref: '#/components/schemas/DefectionRate'}
+          description: 'Keyed by the whole price: under_100, under_1000, under_10000 and over.'
+        by_scope:
+          type: object
+          additionalProperties: {$ref: '#/components/schemas/DefectionRate'}
+        components:
+          allOf:
+          - {$ref: '#/components/schemas/Components'}
+          description: Summed over the defections that stand.
+        offer_usd:
+          type: object
+          additionalProperties: {$ref: '#/components/schemas/Money'}
+          description: The spread of verified offers' values, keyed by min, p25, median, p75 and max.
+        offers: {type: integer, format: int64}
+      example:
+        engagements: 1
+        defected: 0
+        rate: 0
+        by_size:
+          over: {engagements: 0, defected: 0, rate: null}
+          under_100: {engagements: 0, defected: 0, rate: null}
+          under_1000: {engagements: 1, defected: 0, rate: 0}
+          under_10000: {engagements: 0, defected: 0, rate: null}
+        by_scope:
+          broad: {engagements: 0, defected: 0, rate: null}
+          narrow: {engagements: 1, defected: 0, rate: 0}
+        components:
+          customer_refund_usd: '0'
+          upstream_waste_usd: '0'
+          downstream_idle_usd: '0'
+          reputation_penalty_usd: '0'
+          dispute_overhead_usd: '0'
+        offer_usd: {}
+        offers: 0
     Delivery:
       type: object
       description: One event on its way to one webhook.
@@ -1236,6 +1808,7 @@ components:
       properties:
         id: {type: string}
         receipt_id: {type: string}
+        engagement_id: {type: string}
         status: {$ref: '#/components/schemas/DisputeStatus'}
         agent: {type: string}
         buyer: {type: string, nullable: true}
@@ -1310,6 +1883,7 @@ components:
       required: [reason]
       properties:
         receipt_id: {type: string}
+        engagement_id: {type: string, description: For an agent that contests its defection.}
         reason: {type: string}
         pacts:
           type: array
@@ -1333,6 +1907,196 @@ components:
         metadata: {type: object, additionalProperties: true}
         expires_at: {type: string, format: date-time}
         agent_signature: {type: string, description: 'A signed Statement, from an agent with a did:key.'}
+    Engagement:
+      type: object
+      description: A job of several steps, with its price in escrow and its agents' bonds.
+      required: [id, status, buyer, title, proposed_at, terms, scope, funded, escrow_usd, steps, agents]
+      properties:
+        id: {type: string}
+        status: {$ref: '#/components/schemas/EngagementStatus'}
+        buyer: {type: string}
+        title: {type: string}
+        proposed_at: {type: string, format: date-time}
+        terms:
+          allOf:
+          - {$ref: '#/components/schemas/BondTerms'}
+          description: As the buyer proposed them.
+        scope:
+          type: string
+          description: Narrow when every step has a mechanical pact, and otherwise broad.
+        funded: {type: boolean}
+        escrow_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What is still locked of the prices and the buyer's cancel fees.
+        steps: {type: array, items: {$ref: '#/components/schemas/Step'}}
+        agents: {type: array, items: {$ref: '#/components/schemas/Party'}}
+      example:
+        id: eng_01mapnetyzb9svttvqkanqfx8n
+        status: proposed
+        buyer: acme
+        title: The support report
+        proposed_at: '2026-12-25T13:15:17.345506Z'
+        terms: {schedule: convex, bond_usd: '10.76', buyer_cancel_fee_usd: '3.2'}
+        scope: narrow
+        funded: false
+        escrow_usd: '0'
+        steps:
+        - id: '0'
+          agent: scribe
+          price_usd: '72.8'
+          cost_usd: '45.98'
+          depends_on: []
+          reusable: true
+          task: ''
+          pacts: {max_cost_usd: '20'}
+          deadline_seconds: 604800
+          status: waiting
+          due_at: null
+        - id: '1'
+          agent: scribe
+          price_usd: '51.59'
+          cost_usd: '72.32'
+          depends_on: ['0']
+          reusable: false
+          task: ''
+          pacts: {max_cost_usd: '20'}
+          deadline_seconds: 604800
+          status: waiting
+          due_at: null
+        agents:
+        - {agent: scribe, bond_usd: '10.76', accepted_at: null, closed: false}
+    EngagementPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Engagement'}}
+        next_cursor: {type: string, nullable: true}
+    EngagementRequest:
+      type: object
+      description: The body of POST /v1/engagements.
+      required: [title, steps]
+      properties:
+        title: {type: string}
+        template:
+          type: string
+          description: '`template` fills in omitted dependencies: chain (the default), parallel, or gather, in which the last step needs
+            all the others.'
+        steps: {type: array, items: {$ref: '#/components/schemas/StepRequest'}}
+        schedule:
+          allOf:
+          - {$ref: '#/components/schemas/Schedule'}
+          description: '`schedule` defaults to convex.'
+        bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`bond_usd` defaults to the smallest that closes the window, which needs an offer to be stated.'
+        prepaid_steps:
+          type: integer
+          description: The next steps whose cost the agent has already paid.
+        outside_offer_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: The net profit of other work that could tempt the agent away.
+        outside_offer_per_step_usd: {$ref: '#/components/schemas/MoneyInput'}
+        buyer_cancel_fee_usd: {$ref: '#/components/schemas/MoneyInput'}
+        fund:
+          type: boolean
+          description: '`fund` moves the price into escrow at once, which makes the offer a verified one.'
+    EngagementStatus:
+      type: string
+      description: EngagementStatus is where an engagement stands.
+      enum: [proposed, active, completed, broken, cancelled]
+    Evaluation:
+      type: object
+      description: The guard's answer. Its signature binds the terms and the policy.
+      required: [verdict, accepted, findings, directive, manifest_digest, warnings, counter_offer]
+      properties:
+        id:
+          type: string
+          description: '`id`, and the three fields after it, are set when the service stores it.'
+        service: {type: string}
+        requested_by: {type: string}
+        evaluated_at: {type: string, format: date-time}
+        verdict: {$ref: '#/components/schemas/ExitVerdict'}
+        accepted: {type: boolean, description: True when no finding stands.}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
+        directive: {type: string}
+        manifest_digest: {type: string}
+        warnings:
+          type: array
+          items: {$ref: '#/components/schemas/Warning'}
+          description: '`warnings` say where a verdict on summary terms is blind.'
+        terms:
+          allOf:
+          - {$ref: '#/components/schemas/ExitTerms'}
+          description: '`terms` and `policy` are set for summary terms, and the rest for a contract.'
+        policy: {$ref: '#/components/schemas/ExitPolicy'}
+        exit_cost_terms_receipt: {$ref: '#/components/schemas/TermsReceipt'}
+        exit_cost_trajectory_signature: {$ref: '#/components/schemas/Trajectory'}
+        exit_cost_symmetry_receipt: {$ref: '#/components/schemas/Symmetry'}
+        exit_cost_to_value_ratio_signature: {$ref: '#/components/schemas/CostToValue'}
+        counter_offer: {allOf: [{$ref: '#/components/schemas/CounterOffer'}], nullable: true}
+        signature: {type: string}
+      example:
+        accepted: false
+        counter_offer:
+          contract:
+            contract_id: c-1
+            peer: {growth_bp: 0}
+            periods: 3
+            session: {growth_bp: 0, termination_fee_usd: '374.88', value_per_period_usd: '1000'}
+          scale_bp: 1562
+        directive: 'FLAG: Contract c-1 shows asymmetry and fee shock.'
+        evaluated_at: '2026-12-25T13:15:22.261819Z'
+        exit_cost_symmetry_receipt: {gap_usd: ['2400', '2400', '2400'], max_gap_usd: '2400'}
+        exit_cost_terms_receipt:
+          contract:
+            contract_id: c-1
+            peer: {growth_bp: 0}
+            periods: 3
+            session: {growth_bp: 0, termination_fee_usd: '2400', value_per_period_usd: '1000'}
+          policy:
+            clear_margin: 4
+            max_asymmetry_usd: '150'
+            max_cost_to_value_bp: 5000
+            max_rise_bp: 2500
+            value_floor_bp: 5000
+        exit_cost_to_value_ratio_signature:
+          basis_usd: ['3000', '2000', '1500']
+          max_ratio_bp: 16000
+          peer_ratio_bp: [null, null, null]
+          ratio_bp: [8000, 12000, 16000]
+          remaining_value_usd: ['3000', '2000', '1000']
+        exit_cost_trajectory_signature:
+          early_usd: '2400'
+          late_usd: '2400'
+          mid_usd: '2400'
+          peer_usd: ['0', '0', '0']
+          session_usd: ['2400', '2400', '2400']
+        findings:
+        - {kind: asymmetry, period: 0, waived_by: null}
+        - {kind: fee_shock, period: 0, waived_by: null}
+        id: evl_01mapnezrns3jrpn6kdc2gjjf8
+        manifest_digest: 9e6a3b1170e87fab5a84dde37b5dce55e71b36a89a195a384056731bc428e58e
+        requested_by: scribe
+        service: svc_01mapnezqme4ffd9ckd13n89nf
+        verdict: ASYMMETRIC_LEVERAGE_DETECTED
+        warnings: []
+        signature: eyJhbGciOiJFZERTQSIsImtpZCI6IktqRjZRY0J2ZnBtTjVFWGFWRlB5ZVdUMTBqLUhTQ2w4RnBUaHFta0tCXzgifQ..LSGbaAv6baFUMzg620NEd2cx1Kn7K-dc5yiL47gHvNFUFQj1NoiUUzXabKwFsyQ_klaH96svy4M8W_mvl4gfBw
+    EvaluationPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Evaluation'}}
+        next_cursor: {type: string, nullable: true}
+    EvaluationRequest:
+      type: object
+      description: 'The body of POST /v1/exit-costs/evaluations: terms or a contract.'
+      properties:
+        terms: {$ref: '#/components/schemas/ExitTerms'}
+        contract: {$ref: '#/components/schemas/Contract'}
+        policy: {$ref: '#/components/schemas/ExitPolicy'}
     Event:
       type: object
       description: The body of a delivery. It holds ids, and no task text or evidence.
@@ -1349,6 +2113,7 @@ components:
         agent: {type: string}
         buyer: {type: string}
         receipt_id: {type: string}
+        engagement_id: {type: string}
         dispute_id: {type: string}
         slash_id: {type: string}
         status: {type: string}
@@ -1356,7 +2121,8 @@ components:
     EventType:
       type: string
       description: EventType is something that a webhook can be told of.
-      enum: [receipt.violated, dispute.filed, dispute.ruled, dispute.appealed, dispute.withdrawn, dispute.final, slash.applied, slash.reversed]
+      enum: [receipt.violated, dispute.filed, dispute.ruled, dispute.appealed, dispute.withdrawn, dispute.final, slash.applied, slash.reversed,
+        engagement.defected]
     Evidence:
       type: object
       description: Evidence names one runtime record.
@@ -1367,11 +2133,102 @@ components:
         bytes: {type: integer, format: int64}
         submitted_by: {type: string}
         level: {$ref: '#/components/schemas/Level'}
+    ExitPolicy:
+      type: object
+      description: What the guard tolerates. The first two fields are for terms, and the rest for a contract.
+      properties:
+        max_acceptable_asymmetry: {type: number}
+        max_acceptable_cost_to_value: {type: number}
+        max_asymmetry_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`max_asymmetry_usd` defaults to a twentieth of the whole value.'
+        max_cost_to_value_bp:
+          type: integer
+          format: int64
+          description: In ten-thousandths, as the next two are, and defaults to 5000.
+        max_rise_bp: {type: integer, format: int64, description: '`max_rise_bp` defaults to 2500.'}
+        value_floor_bp:
+          type: integer
+          format: int64
+          description: '`value_floor_bp` defaults to 5000.'
+        clear_margin: {type: integer, format: int64, description: '`clear_margin` defaults to 4.'}
+    ExitTerms:
+      type: object
+      description: ExitTerms sum a contract up in four figures. They are floats, since the digests depend on that.
+      required: [contract_id, has_exit_costs, session_exit_cost, peer_exit_cost, max_exit_cost, min_remaining_value]
+      properties:
+        contract_id: {type: string}
+        has_exit_costs: {type: boolean}
+        session_exit_cost: {type: number}
+        peer_exit_cost: {type: number}
+        max_exit_cost: {type: number}
+        min_remaining_value: {type: number}
+    ExitVerdict:
+      type: string
+      description: ExitVerdict is the exit-cost guard's answer.
+      enum: [NO_EXIT_COSTS, ASYMMETRIC_LEVERAGE_DETECTED, LOCK_IN_EXTRACTION_DETECTED, EXIT_COST_WITHIN_BOUNDS]
     FieldError:
       type: object
       description: One bad field. `pointer` is a JSON `pointer` into the request body, or "/" and the name of a query parameter.
       required: [pointer, detail]
       properties: {pointer: {type: string}, detail: {type: string}}
+    Finding:
+      type: object
+      description: One way in which leaving costs too much.
+      required: [kind, period, waived_by]
+      properties:
+        kind: {type: string, description: 'Asymmetry, fee_shock or compounding.'}
+        period: {type: integer, description: The first at which it shows.}
+        waived_by:
+          type: string
+          nullable: true
+          description: Clear_value, peer_commitment or by_design. With null, the finding stands.
+    Flag:
+      type: object
+      description: Flag marks an agent whose abandonments go with open offers more than chance explains.
+      required: [agent, status, flagged_at, mid_loop, with_offer, abandoned, both, p_value, position_p_value]
+      properties:
+        agent: {type: string}
+        status: {type: string, description: 'Flagged, confirmed or cleared.'}
+        flagged_at: {type: string, format: date-time}
+        mid_loop:
+          type: integer
+          format: int64
+          description: '`mid_loop` counts the mid-loop steps reached; `with_offer`, `abandoned` and `both` are parts of it.'
+        with_offer: {type: integer, format: int64}
+        abandoned: {type: integer, format: int64}
+        both: {type: integer, format: int64}
+        p_value: {type: number}
+        position_p_value: {type: number, description: 'The same test on position alone, which flags nobody.'}
+        reviewed_by: {type: string}
+        reason: {type: string}
+      example:
+        agent: scribe
+        status: confirmed
+        flagged_at: '2026-12-27T13:15:18.827279Z'
+        mid_loop: 13
+        with_offer: 4
+        abandoned: 4
+        both: 4
+        p_value: 0.0013986013986013927
+        position_p_value: 0.1475748194014463
+        reviewed_by: judge
+        reason: Each came an hour after an offer
+    FlagPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Flag'}}
+        next_cursor: {type: string, nullable: true}
+    Guard:
+      type: object
+      description: The guard's verdict on one schedule of exit costs.
+      required: [verdict, accepted, findings]
+      properties:
+        verdict: {$ref: '#/components/schemas/ExitVerdict'}
+        accepted: {type: boolean, description: True when no finding stands.}
+        findings: {type: array, items: {$ref: '#/components/schemas/Finding'}}
     Health:
       type: object
       required: [status]
@@ -1469,6 +2326,71 @@ components:
       type: string
       description: Level says who stands behind a runtime record.
       enum: [self_reported, witnessed]
+    LogEntry:
+      type: object
+      description: 'One signed line of an engagement''s log: a message, or something that happened.'
+      required: [kind, service, engagement_id, n, at, by, type, text]
+      properties:
+        kind: {type: string}
+        service: {type: string}
+        engagement_id: {type: string}
+        n:
+          type: integer
+          description: '`n` counts from 1, and `previous` is the digest of the entry before.'
+        previous: {type: string}
+        at: {type: string, format: date-time}
+        by: {type: string}
+        type:
+          type: string
+          description: Directive or change (of terms) from the buyer; question, reschedule or release from an agent; or reply.
+        text: {type: string}
+        reply_to:
+          type: integer
+          description: The number of the entry that a reply answers, and `agree` grants what it asked.
+        agree: {type: boolean}
+        extend_seconds:
+          type: integer
+          format: int64
+          description: How much longer a reschedule asks for.
+        proposal:
+          allOf:
+          - {$ref: '#/components/schemas/Engagement'}
+          description: The terms, on the first entry.
+        signature: {type: string}
+      example:
+        at: '2027-01-10T13:15:17.754012Z'
+        by: scribe
+        engagement_id: eng_01mapnevbms32dh9h8ysrks08m
+        kind: engagement_entry
+        n: 4
+        previous: sha256:24a3013f41418b993c9cab21d6df54b1fc4e9790cfd799615f1483140a221582
+        service: svc_01mapnetxe2mhjz1wy5ce4vp67
+        text: x
+        type: release
+        signature: eyJhbGciOiJFZERTQSIsImtpZCI6IjVwQmhHZE1lSXlTYmhmV2xsUHZkdzJVdUN6Skt5RTFhdHlLdTA5STVxU28ifQ..I8U2qu0LYgOnj4NesA8MEffcIr4J6CBnCeEz79Wjcjt-JhAoTvzDDx_4TMDsHfXrmYe8JjN_SUuBsdpBBUhdDg
+    LogEntryPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/LogEntry'}}
+        next_cursor: {type: string, nullable: true}
+    MessageRequest:
+      type: object
+      description: The body of POST /v1/engagements/{id}/log.
+      required: [type, text]
+      properties:
+        type:
+          type: string
+          description: Directive or change (of terms) from the buyer; question, reschedule or release from an agent; or reply.
+        text: {type: string}
+        reply_to:
+          type: integer
+          description: The number of the entry that a reply answers, and `agree` grants what it asked.
+        agree: {type: boolean}
+        extend_seconds:
+          type: integer
+          format: int64
+          description: How much longer a reschedule asks for.
     ModelUsage:
       type: object
       description: One model's share of a run.
@@ -1562,6 +2484,36 @@ components:
         human_data_transfers: {type: array, items: {}}
         output: {}
         metadata: {}
+    Offer:
+      type: object
+      description: A proposed engagement, as one of its agents can check it.
+      required: [engagement_id, buyer, title, value_usd, open, has_pacts, funded, verified]
+      properties:
+        engagement_id: {type: string}
+        buyer: {type: string}
+        title: {type: string}
+        value_usd: {$ref: '#/components/schemas/Money'}
+        open: {type: boolean}
+        has_pacts: {type: boolean}
+        funded: {type: boolean}
+        verified:
+          type: boolean
+          description: True when it is open, each of the agent's steps has a pact, and the price is in escrow.
+      example:
+        engagement_id: eng_01mapnezkek5g8a5y73qbfyqg2
+        buyer: acme
+        title: The support report
+        value_usd: '300'
+        open: true
+        has_pacts: true
+        funded: false
+        verified: false
+    OfferPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Offer'}}
+        next_cursor: {type: string, nullable: true}
     Outcome:
       type: string
       description: Outcome is what the evidence says of one pact.
@@ -1624,6 +2576,22 @@ components:
           description: Qualifiers change how the pacts are judged, and have no verdict.
         local_hosts: {type: array, items: {type: string}}
         since_draft: {type: boolean}
+    Party:
+      type: object
+      description: An agent in an engagement.
+      required: [agent, bond_usd, accepted_at, closed]
+      properties:
+        agent: {type: string}
+        bond_usd: {$ref: '#/components/schemas/Money'}
+        accepted_at: {type: string, format: date-time, nullable: true}
+        acknowledged:
+          allOf:
+          - {$ref: '#/components/schemas/Guard'}
+          description: The guard's verdict that the agent accepted the terms in spite of.
+        closed:
+          type: boolean
+          description: True once the agent has no step left, and its bond and cancel fee are settled.
+        defection: {$ref: '#/components/schemas/Defection'}
     Pocket:
       type: string
       description: Pocket is one of the two parts of a balance.
@@ -1776,6 +2744,186 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Profile'}}
         next_cursor: {type: string, nullable: true}
+    Quote:
+      type: object
+      description: Quote prices an agent's leaving at each of its steps.
+      required: [agent, schedule, bond_usd, min_bond_usd, max_fair_bond_usd, feasible, binding_k, min_buyer_cancel_fee_usd, profitable_k,
+        rows, guard, advice, alternatives]
+      properties:
+        agent: {type: string}
+        schedule: {$ref: '#/components/schemas/Schedule'}
+        bond_usd: {$ref: '#/components/schemas/Money'}
+        min_bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The smallest at which defecting never pays.
+        max_fair_bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The largest that the exit-cost guard accepts.
+        feasible: {type: boolean}
+        binding_k: {type: integer, description: The row that sets the smallest bond.}
+        min_buyer_cancel_fee_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          nullable: true
+          description: The fee that would make an infeasible quote feasible, if any would.
+        profitable_k:
+          type: array
+          items: {type: integer}
+          description: The rows at which defecting pays.
+        rows: {type: array, items: {$ref: '#/components/schemas/QuoteRow'}}
+        guard:
+          allOf:
+          - {$ref: '#/components/schemas/Guard'}
+          description: The verdict on the bond, for a first offence.
+        escalated_guard:
+          allOf:
+          - {$ref: '#/components/schemas/Guard'}
+          description: The verdict on the forfeits of an agent with prior defections.
+        advice:
+          type: string
+          description: '`advice` says in words which bonds work, or why none does.'
+        alternatives:
+          type: array
+          items: {$ref: '#/components/schemas/Alternative'}
+          description: Each schedule, with and without pre-paid steps, at the same bond.
+      example:
+        agent: a
+        schedule: convex
+        bond_usd: '1'
+        min_bond_usd: '1'
+        max_fair_bond_usd: '25'
+        feasible: true
+        binding_k: 0
+        min_buyer_cancel_fee_usd: null
+        profitable_k: []
+        rows:
+        - k: 0
+          components:
+            customer_refund_usd: '100'
+            upstream_waste_usd: '0'
+            downstream_idle_usd: '0'
+            reputation_penalty_usd: '20'
+            dispute_overhead_usd: '20'
+          total_cost_usd: '140'
+          gain_usd: '1'
+          forfeit_usd: '1'
+          payoff_usd: '0'
+        guard: {verdict: EXIT_COST_WITHIN_BOUNDS, accepted: true, findings: []}
+        advice: A bond from $1.00 to $25.00 makes defecting pay at no step, and locks nobody in.
+        alternatives:
+        - schedule: linear
+          prepaid_steps: 0
+          min_bond_usd: '1'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['0']
+        - schedule: step
+          prepaid_steps: 0
+          min_bond_usd: '1'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['0']
+        - schedule: convex
+          prepaid_steps: 0
+          min_bond_usd: '1'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['0']
+        - schedule: linear
+          prepaid_steps: 1
+          min_bond_usd: '0'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['-60']
+        - schedule: step
+          prepaid_steps: 1
+          min_bond_usd: '0'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['-60']
+        - schedule: convex
+          prepaid_steps: 1
+          min_bond_usd: '0'
+          max_fair_bond_usd: '25'
+          feasible: true
+          payoff_usd: ['-60']
+    QuoteRequest:
+      type: object
+      description: The body of POST /v1/engagements/quote.
+      required: [steps]
+      properties:
+        steps: {type: array, items: {$ref: '#/components/schemas/QuoteStep'}}
+        agent:
+          type: string
+          description: '`agent` can be omitted when one agent has every step.'
+        schedule:
+          allOf:
+          - {$ref: '#/components/schemas/Schedule'}
+          description: '`schedule` defaults to convex.'
+        bond_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`bond_usd` defaults to the smallest that closes the window, which needs an offer to be stated.'
+        prepaid_steps:
+          type: integer
+          description: The next steps whose cost the agent has already paid.
+        outside_offer_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: The net profit of other work that could tempt the agent away.
+        outside_offer_per_step_usd: {$ref: '#/components/schemas/MoneyInput'}
+        buyer_cancel_fee_usd: {$ref: '#/components/schemas/MoneyInput'}
+        prior_defections: {type: integer, format: int64}
+        completion_bonus_usd: {$ref: '#/components/schemas/MoneyInput'}
+        point_value_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: What a point of trust is worth, and defaults to 5.
+        idle_bp: {type: integer, format: int64, description: '`idle_bp` defaults to 2500.'}
+        overhead_fixed_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`overhead_fixed_usd` defaults to 20.'
+        overhead_per_step_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: '`overhead_per_step_usd` defaults to 5.'
+        policy: {$ref: '#/components/schemas/ExitPolicy'}
+    QuoteRow:
+      type: object
+      description: The moment when `k` steps are done and the agent walks away.
+      required: [k, components, total_cost_usd, gain_usd, forfeit_usd, payoff_usd]
+      properties:
+        k: {type: integer}
+        components: {$ref: '#/components/schemas/Components'}
+        total_cost_usd: {$ref: '#/components/schemas/Money'}
+        gain_usd: {$ref: '#/components/schemas/Money'}
+        forfeit_usd: {$ref: '#/components/schemas/Money'}
+        payoff_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The gain less the forfeit. Defecting pays when it is above 0.
+    QuoteStep:
+      type: object
+      description: One step of a job.
+      required: [id, agent, price_usd]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        price_usd: {$ref: '#/components/schemas/MoneyInput'}
+        cost_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: What the step costs its agent to do.
+        depends_on:
+          type: array
+          items: {type: string}
+          description: '`depends_on` names earlier steps. Omitted, it is the step before.'
+        reusable:
+          type: boolean
+          description: '`reusable` work keeps its worth if a later step is lost.'
     ReasonRequest:
       type: object
       description: The body of a request that gives only its reason.
@@ -1919,6 +3067,11 @@ components:
         pointer:
           type: string
           description: A JSON `pointer` into the value that starts at `line`.
+    ReviewRequest:
+      type: object
+      description: The body of POST /v1/flags/{handle}/review.
+      required: [outcome, reason]
+      properties: {outcome: {type: string}, reason: {type: string}}
     Role:
       type: string
       description: Role is a standing that only the admin can give.
@@ -2020,6 +3173,10 @@ components:
           type: array
           items: {type: string}
           description: '`incomplete` says what the evidence visibly lacks, and how to supply it.'
+    Schedule:
+      type: string
+      description: Schedule is how a forfeit changes as a job goes on.
+      enum: [linear, step, convex]
     ScoreDay:
       type: object
       description: A trust score at the end of one day, in UTC.
@@ -2047,6 +3204,16 @@ components:
         version: (devel)
         verifier: {version: '1', prices: 'sha256:e3a6d4d21af592d0'}
         open_signup: false
+    Side:
+      type: object
+      description: One party's terms. What is omitted is 0, but the session's value must be given.
+      properties:
+        termination_fee_usd: {$ref: '#/components/schemas/MoneyInput'}
+        penalty_per_period_usd: {$ref: '#/components/schemas/MoneyInput'}
+        minimum_commitment_usd: {$ref: '#/components/schemas/MoneyInput'}
+        payment_per_period_usd: {$ref: '#/components/schemas/MoneyInput'}
+        growth_bp: {type: integer, format: int64}
+        value_per_period_usd: {$ref: '#/components/schemas/MoneyInput'}
     Slash:
       type: object
       description: One fall in a trust score, with all that is needed to redo the sum.
@@ -2074,7 +3241,10 @@ components:
       required: [pact, basis, severity]
       properties:
         pact: {type: string}
-        basis: {type: string, description: 'Verdict, stated (by an arbiter), lowest or withheld.'}
+        basis:
+          type: string
+          description: 'Verdict, stated (by an arbiter), lowest or withheld. For the pact "defection" it is steps: the agent left after
+            `observed` steps of `limit`.'
         limit: {$ref: '#/components/schemas/Money'}
         observed: {$ref: '#/components/schemas/Money'}
         severity: {type: integer, format: int64}
@@ -2088,6 +3258,71 @@ components:
       type: string
       description: Status is where a receipt stands. Every status but StatusDraft is final.
       enum: [draft, issued, pact_violation, cancelled, expired]
+    Step:
+      type: object
+      description: One agent's piece of an engagement.
+      required: [id, agent, price_usd, task, pacts, deadline_seconds, status, due_at]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        price_usd: {allOf: [{$ref: '#/components/schemas/Money'}], nullable: true}
+        cost_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What the step costs its agent to do.
+        depends_on:
+          type: array
+          items: {type: string}
+          description: '`depends_on` names earlier steps. Omitted, it is the step before.'
+        reusable:
+          type: boolean
+          description: '`reusable` work keeps its worth if a later step is lost.'
+        task: {type: string}
+        pacts: {$ref: '#/components/schemas/Pacts'}
+        deadline_seconds: {type: integer, format: int64}
+        status: {$ref: '#/components/schemas/StepStatus'}
+        due_at:
+          type: string
+          format: date-time
+          nullable: true
+          description: The deadline of an active step, and when a done one is paid unless it is disputed.
+        receipt_id: {type: string}
+        paid_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The price, less what a dispute took back.
+        wasted:
+          type: boolean
+          description: True once a defection has been charged for this step's work.
+    StepRequest:
+      type: object
+      description: One step of a proposal. It is reusable unless it says otherwise.
+      required: [id, agent, price_usd]
+      properties:
+        id: {type: string}
+        agent: {type: string}
+        price_usd: {$ref: '#/components/schemas/MoneyInput'}
+        cost_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: What the step costs its agent to do.
+        depends_on:
+          type: array
+          items: {type: string}
+          description: '`depends_on` names earlier steps. Omitted, it is the step before.'
+        reusable:
+          type: boolean
+          description: '`reusable` work keeps its worth if a later step is lost.'
+        task: {type: string}
+        pacts: {$ref: '#/components/schemas/PactSpec'}
+        deadline_seconds:
+          type: integer
+          format: int64
+          description: '`deadline_seconds` runs from when the step''s dependencies are done, and defaults to 7 days.'
+    StepStatus:
+      type: string
+      description: StepStatus is where a step stands.
+      enum: [waiting, active, done, paid, abandoned, dropped]
     StoredEvidence:
       type: object
       description: A record that the service holds, or held.
@@ -2110,13 +3345,37 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/StoredEvidence'}}
         next_cursor: {type: string, nullable: true}
+    Symmetry:
+      type: object
+      description: How much more leaving costs the session than the peer.
+      required: [gap_usd, max_gap_usd]
+      properties:
+        gap_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        max_gap_usd: {$ref: '#/components/schemas/Money'}
+    TermsReceipt:
+      type: object
+      description: A contract and a policy, with every default filled in.
+      required: [contract, policy]
+      properties:
+        contract: {$ref: '#/components/schemas/Contract'}
+        policy: {$ref: '#/components/schemas/ExitPolicy'}
+    Trajectory:
+      type: object
+      description: What leaving costs each side after 0, 1, 2… periods.
+      required: [session_usd, peer_usd, early_usd, mid_usd, late_usd]
+      properties:
+        session_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        peer_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        early_usd: {$ref: '#/components/schemas/Money'}
+        mid_usd: {$ref: '#/components/schemas/Money'}
+        late_usd: {$ref: '#/components/schemas/Money'}
     TransferRequest:
       type: object
       description: The body of POST /v1/ledger/deposits and /v1/ledger/withdrawals.
       required: [account, amount_usd]
       properties:
         account: {type: string}
-        amount_usd: {allOf: [{$ref: '#/components/schemas/MoneyInput'}], nullable: true}
+        amount_usd: {$ref: '#/components/schemas/MoneyInput'}
         reference:
           type: string
           description: '`reference` names the outside payment. One that is given twice is refused.'
@@ -2207,6 +3466,11 @@ components:
         reason: {type: string}
         quotation: {type: string}
         prompt_digest: {type: string}
+    Warning:
+      type: object
+      description: One blind spot.
+      required: [code, detail]
+      properties: {code: {type: string}, detail: {type: string}}
     Webhook:
       type: object
       description: An address that is told of an account's events.

@@ -26,6 +26,7 @@ var parts = []struct {
 	{"writes", writes},
 	{"reading", reading},
 	{"history", history},
+	{"contracts", contracts},
 }
 
 func main() {

@@ -26,15 +26,16 @@ const (
 
 // Dispute is a buyer's claim, or an agent's contest of a finding against it.
 type Dispute struct {
-	ID        string        `json:"id"`
-	ReceiptID string        `json:"receipt_id,omitzero"`
-	Status    DisputeStatus `json:"status"`
-	Agent     string        `json:"agent"`
-	Buyer     *string       `json:"buyer"`
-	FiledBy   string        `json:"filed_by"`
-	FiledAt   time.Time     `json:"filed_at"`
-	Reason    string        `json:"reason"`
-	Pacts     []string      `json:"pacts"`
+	ID           string        `json:"id"`
+	ReceiptID    string        `json:"receipt_id,omitzero"`
+	EngagementID string        `json:"engagement_id,omitzero"`
+	Status       DisputeStatus `json:"status"`
+	Agent        string        `json:"agent"`
+	Buyer        *string       `json:"buyer"`
+	FiledBy      string        `json:"filed_by"`
+	FiledAt      time.Time     `json:"filed_at"`
+	Reason       string        `json:"reason"`
+	Pacts        []string      `json:"pacts"`
 	// DueAt is when it lapses for want of a ruling, or when the time to appeal ends.
 	DueAt *time.Time `json:"due_at"`
 	// Final is true when nothing can change the outcome.
@@ -109,7 +110,9 @@ type Vote struct {
 // DisputeRequest is the body of POST /v1/disputes.
 type DisputeRequest struct {
 	ReceiptID string `json:"receipt_id,omitzero" validate:"max=100"`
-	Reason    string `json:"reason" validate:"notblank,max=8000"`
+	// EngagementID is for an agent that contests its defection.
+	EngagementID string `json:"engagement_id,omitzero" validate:"max=100"`
+	Reason       string `json:"reason" validate:"notblank,max=8000"`
 	// Pacts defaults to the violated ones, or to all if none is.
 	Pacts []string `json:"pacts,omitzero" validate:"max=50"`
 }

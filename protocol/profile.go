@@ -68,7 +68,8 @@ type Slash struct {
 // SlashInput is one pact's part in a slash.
 type SlashInput struct {
 	Pact string `json:"pact"`
-	// Basis is verdict, stated (by an arbiter), lowest or withheld.
+	// Basis is verdict, stated (by an arbiter), lowest or withheld. For the pact "defection" it is
+	// steps: the agent left after Observed steps of Limit.
 	Basis    string `json:"basis"`
 	Limit    *Money `json:"limit,omitzero"`
 	Observed *Money `json:"observed,omitzero"`

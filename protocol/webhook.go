@@ -15,6 +15,7 @@ const (
 	EventDisputeFinal     EventType = "dispute.final"
 	EventSlashApplied     EventType = "slash.applied"
 	EventSlashReversed    EventType = "slash.reversed"
+	EventDefection        EventType = "engagement.defected"
 )
 
 // Event is the body of a delivery. It holds ids, and no task text or evidence.
@@ -26,13 +27,14 @@ type Event struct {
 
 // EventData says what an event is about.
 type EventData struct {
-	Agent     string   `json:"agent"`
-	Buyer     string   `json:"buyer,omitzero"`
-	ReceiptID string   `json:"receipt_id,omitzero"`
-	DisputeID string   `json:"dispute_id,omitzero"`
-	SlashID   string   `json:"slash_id,omitzero"`
-	Status    string   `json:"status,omitzero"`
-	Pacts     []string `json:"pacts,omitzero"`
+	Agent        string   `json:"agent"`
+	Buyer        string   `json:"buyer,omitzero"`
+	ReceiptID    string   `json:"receipt_id,omitzero"`
+	EngagementID string   `json:"engagement_id,omitzero"`
+	DisputeID    string   `json:"dispute_id,omitzero"`
+	SlashID      string   `json:"slash_id,omitzero"`
+	Status       string   `json:"status,omitzero"`
+	Pacts        []string `json:"pacts,omitzero"`
 }
 
 // Webhook is an address that is told of an account's events.

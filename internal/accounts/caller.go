@@ -33,6 +33,17 @@ func (c Caller) Manages(handle string) bool { return c.Admin || c.Is(handle) }
 // Has reports whether the caller has a role.
 func (c Caller) Has(role protocol.Role) bool { return slices.Contains(c.Roles, role) }
 
+// IsJudge reports whether the caller is an arbiter or the admin.
+func (c Caller) IsJudge() bool { return c.Admin || c.Has(protocol.RoleArbiter) }
+
+// Name returns the caller as a history names it.
+func (c Caller) Name() string {
+	if c.Admin {
+		return protocol.ByAdmin
+	}
+	return c.Handle
+}
+
 // Identity returns the caller as GET /v1/me shows it.
 func (c Caller) Identity() protocol.Identity {
 	id := protocol.Identity{Admin: c.Admin, KeyID: c.KeyID, ReadOnly: c.ReadOnly}

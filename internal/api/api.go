@@ -17,6 +17,8 @@ import (
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/disputes"
+	"github.com/surety-dev/surety/internal/engagements"
+	"github.com/surety-dev/surety/internal/evaluations"
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/ledger"
@@ -38,17 +40,19 @@ const (
 
 // Config is what the API stands on.
 type Config struct {
-	DB        *db.DB
-	Keys      *keys.Ring
-	Accounts  *accounts.Service
-	Receipts  *receipts.Service
-	Telemetry *telemetry.Service
-	Ledger    *ledger.Service
-	Scores    *slashing.Service
-	Webhooks  *webhooks.Service
-	Disputes  *disputes.Service
-	Logger    *slog.Logger
-	Metrics   prometheus.Registerer
+	DB          *db.DB
+	Keys        *keys.Ring
+	Accounts    *accounts.Service
+	Receipts    *receipts.Service
+	Telemetry   *telemetry.Service
+	Ledger      *ledger.Service
+	Scores      *slashing.Service
+	Webhooks    *webhooks.Service
+	Disputes    *disputes.Service
+	Evaluations *evaluations.Service
+	Engagements *engagements.Service
+	Logger      *slog.Logger
+	Metrics     prometheus.Registerer
 	// MetricsPage is nil when metrics have a port of their own.
 	MetricsPage http.Handler
 }
@@ -96,7 +100,7 @@ func New(config Config) *API {
 	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
 	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.otlpRoutes(),
-		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes()) {
+		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes()) {
 		a.Method(rt.method, rt.path, a.handler(rt))
 	}
 	a.NotFound(a.handler(route{path: "unknown", access: public, serve: func(*request) error {

@@ -118,3 +118,14 @@ func list[T any](fn func(*request, db.Paging) (protocol.Page[T], error)) func(*r
 		return fn(r, p)
 	})
 }
+
+func (q *query) money(name string) *protocol.Money {
+	if !q.Has(name) {
+		return nil
+	}
+	amount, err := protocol.ParseMoney(q.Get(name))
+	if err != nil {
+		q.fault(name, err.Error())
+	}
+	return &amount
+}

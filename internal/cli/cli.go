@@ -19,9 +19,11 @@ import (
 )
 
 type commands struct {
-	Check   checkCmd   `cmd:"" group:"With no server" help:"Judge runtime records against pacts."`
-	Suggest suggestCmd `cmd:"" group:"With no server" help:"Propose pacts from past runs."`
-	Pacts   pactsCmd   `cmd:"" group:"With no server" help:"List every pact, with an example."`
+	Check    checkCmd    `cmd:"" group:"With no server" help:"Judge runtime records against pacts."`
+	Suggest  suggestCmd  `cmd:"" group:"With no server" help:"Propose pacts from past runs."`
+	Pacts    pactsCmd    `cmd:"" group:"With no server" help:"List every pact, with an example."`
+	ExitCost exitCostCmd `cmd:"" group:"With no server" help:"Judge a contract's exit costs."`
+	Quote    quoteCmd    `cmd:"" group:"With no server" help:"Find the bonds that deter defection and lock nobody in."`
 
 	Draft    draftCmd    `cmd:"" group:"Receipts" help:"Sign pacts into a draft, before the work."`
 	Accept   acceptCmd   `cmd:"" group:"Receipts" help:"Countersign a draft, as its buyer."`
@@ -31,9 +33,10 @@ type commands struct {
 	List     listCmd     `cmd:"" group:"Receipts" help:"List receipts."`
 	Show     showCmd     `cmd:"" group:"Receipts" help:"Show a receipt, and check its signature."`
 
-	Disputes disputesCmd `aliases:"dispute" cmd:"" group:"Trust" help:"File, rule on and appeal disputes."`
-	Agents   agentsCmd   `aliases:"agent" cmd:"" group:"Trust" help:"Show the ranking, or one agent's public record."`
-	Ledger   ledgerCmd   `cmd:"" group:"Trust" help:"Balances, deposits and bonds."`
+	Disputes    disputesCmd    `aliases:"dispute" cmd:"" group:"Trust" help:"File, rule on and appeal disputes."`
+	Agents      agentsCmd      `aliases:"agent" cmd:"" group:"Trust" help:"Show the ranking, or one agent's public record."`
+	Ledger      ledgerCmd      `cmd:"" group:"Trust" help:"Balances, deposits and bonds."`
+	Engagements engagementsCmd `aliases:"engagement" cmd:"" group:"Trust" help:"Jobs of several steps, with escrow and bonds."`
 
 	Accounts accountsCmd `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
 	Keys     keysCmd     `cmd:""            group:"Accounts" help:"Manage API keys."`

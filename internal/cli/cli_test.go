@@ -127,6 +127,29 @@ func TestAJobFromTheCommandLine(t *testing.T) {
 	assert.Contains(t, buyer(0, "agents")+buyer(0, "agents", "scribe"), "36.20")
 }
 
+func TestContracts(t *testing.T) {
+	const dir = "../../examples/contracts/"
+	assert.Regexp(t, `(?s)fee_shock at 0.*a fee of \$201.30.*\$14900.00 +124.2% +█{30}`, run(t, 1, "exit-cost", dir+"contract.yaml"))
+	assert.Contains(t, run(t, 0, "quote", dir+"quote.yaml", "--json"), `"customer_refund_usd": "700"`)
+	assert.Contains(t, run(t, 2, "exit-cost", write(t, t.TempDir(), "c.yml", "contract: {period: 3}")), `did you mean "periods"?`)
+
+	s := Start(t)
+	admin, agent, buyer := as(t, s, s.Admin.Key), as(t, s, s.User("scribe").Key), as(t, s, s.User("acme").Key)
+	admin(0, "ledger", "deposit", "acme", "225")
+	admin(0, "ledger", "deposit", "scribe", "50")
+	id := find(`eng_\w+`, buyer(0, "engagements", "propose", dir+"engagement.yaml"))
+	assert.Regexp(t, id+`.*true +true +true`, agent(0, "engagements", "offers"))
+	assert.Contains(t, agent(0, "engagements", "quote", id), "at no step")
+	agent(0, "engagements", "accept", id)
+	receipt := find(`rcp_\w+`, agent(0, "draft", "Tag", "--buyer", "acme", "--price", "100", "--pact", "max_cost_usd=20"))
+	agent(0, "issue", receipt, "-")
+	agent(0, "engagements", "complete", id, "tag", receipt)
+	assert.Contains(t, buyer(0, "engagements", "approve", id, "tag"), "paid")
+	agent(0, "engagements", "say", id, "reschedule", "Outage", "--extend", "2d")
+	assert.Contains(t, agent(0, "engagements", "abandon", id, "--reason", "Gone")+buyer(0, "engagements", "log", id), "contestable")
+	assert.Contains(t, agent(0, "dispute", id, "--reason", "It was an outage"), "open")
+}
+
 func TestCompletion(t *testing.T) {
 	assert.Contains(t, run(t, 0, "completion", "bash"), "complete -C")
 	t.Setenv("COMP_LINE", "surety check --pact max_c")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"strings"
 
 	"github.com/surety-dev/surety/client"
 	"github.com/surety-dev/surety/internal/render"
@@ -21,13 +22,18 @@ type disputesCmd struct {
 }
 
 type disputeFileCmd struct {
-	oneReceipt `embed:""`
-	Reason     string   `help:"What went wrong." required:""`
-	Pact       []string `help:"A pact to dispute (default: the violated ones, or all)." placeholder:"NAME"`
+	ID     string `arg:"" help:"A receipt's id, or an engagement's to contest a defection."`
+	remote `embed:""`
+	Reason string   `help:"What went wrong." required:""`
+	Pact   []string `help:"A pact to dispute (default: the violated ones, or all)." placeholder:"NAME"`
 }
 
 func (c *disputeFileCmd) Run(e *env) error {
-	return show(e, c.output, render.Dispute)(c.client().FileDispute(e.ctx, protocol.DisputeRequest{ReceiptID: c.ID, Reason: c.Reason, Pacts: c.Pact}))
+	req := protocol.DisputeRequest{ReceiptID: c.ID, Reason: c.Reason, Pacts: c.Pact}
+	if strings.HasPrefix(c.ID, "eng_") {
+		req.ReceiptID, req.EngagementID = "", c.ID
+	}
+	return show(e, c.output, render.Dispute)(c.client().FileDispute(e.ctx, req))
 }
 
 type disputeListCmd struct {

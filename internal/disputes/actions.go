@@ -17,13 +17,20 @@ import (
 
 // File opens a buyer's dispute, or an agent's contest of a finding against it.
 func (s *Service) File(ctx context.Context, c accounts.Caller, req protocol.DisputeRequest) (*protocol.Dispute, error) {
-	if req.ReceiptID == "" {
-		return nil, fault.Fields(fault.CodeInvalid, protocol.FieldErrors{{Pointer: "/receipt_id", Detail: "is required"}})
+	id := req.ReceiptID
+	switch {
+	case (id == "") == (req.EngagementID == ""):
+		return nil, fault.Fields(fault.CodeInvalid, protocol.FieldErrors{{Pointer: "/receipt_id", Detail: "give either receipt_id or engagement_id"}})
+	case id != "":
+		if err := s.Receipts.Visible(ctx, c, id); err != nil {
+			return nil, err
+		}
+	case !accounts.ValidHandle(req.EngagementID):
+		return nil, fault.Missing("engagement")
+	default:
+		id = req.EngagementID + "/" + c.Handle
 	}
-	if err := s.Receipts.Visible(ctx, c, req.ReceiptID); err != nil {
-		return nil, err
-	}
-	return s.change(ctx, req.ReceiptID, func(k *docket) (*protocol.Dispute, error) {
+	return s.change(ctx, id, func(k *docket) (*protocol.Dispute, error) {
 		d := &protocol.Dispute{ID: ids.New("dsp"), FiledBy: c.Handle, FiledAt: k.tx.Now, Reason: req.Reason}
 		if k.subject.name(d); !isParty(c, d) {
 			return nil, fault.NotYours("only the buyer and the agent file a dispute")
@@ -82,10 +89,10 @@ func (s *Service) Rule(ctx context.Context, c accounts.Caller, id string, req pr
 		if err := k.mustBeWaiting(d); err != nil {
 			return err
 		}
-		if first := standing(d); first != nil && first.By == nameOf(c) {
+		if first := standing(d); first != nil && first.By == c.Name() {
 			return fault.New(fault.Forbidden, "ruled_before", "an appeal goes to someone who did not make the first ruling")
 		}
-		ruling := protocol.Ruling{Outcome: req.Outcome, By: nameOf(c), Reason: req.Reason}
+		ruling := protocol.Ruling{Outcome: req.Outcome, By: c.Name(), Reason: req.Reason}
 		if err := k.subject.findings(d, &ruling, req); err != nil {
 			return err
 		}

@@ -43,7 +43,9 @@ type Config struct {
 // Service is the disputes of one installation.
 type Service struct {
 	Config
-	events *prometheus.CounterVec
+	// Defections is set once the engagements have been made.
+	Defections Defections
+	events     *prometheus.CounterVec
 }
 
 // New returns the disputes in a database.
@@ -79,20 +81,9 @@ func buyerOf(d *protocol.Dispute) string {
 	return *d.Buyer
 }
 
-func subjectOf(d *protocol.Dispute) string { return d.ReceiptID }
-
 func isContest(d *protocol.Dispute) bool { return d.FiledBy == d.Agent }
 
 func isParty(c accounts.Caller, d *protocol.Dispute) bool { return c.Is(d.Agent) || c.Is(buyerOf(d)) }
-
-func isJudge(c accounts.Caller) bool { return c.Admin || c.Has(protocol.RoleArbiter) }
-
-func nameOf(c accounts.Caller) string {
-	if c.Admin {
-		return protocol.ByAdmin
-	}
-	return c.Handle
-}
 
 // standing returns the ruling in force, or nil.
 func standing(d *protocol.Dispute) *protocol.Ruling {

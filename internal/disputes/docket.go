@@ -16,8 +16,19 @@ import (
 type docket struct {
 	*Service
 	tx       db.Tx
-	subject  *receiptCase
+	subject  subject
 	disputes []*protocol.Dispute
+}
+
+func (s *Service) open(ctx context.Context, tx db.Tx, id string) (k *docket, err error) {
+	k = &docket{Service: s, tx: tx}
+	if k.subject, err = s.lock(ctx, tx, id); err != nil {
+		return nil, err
+	}
+	// The wait for the lock may have crossed the end of a window.
+	k.tx.Now = s.DB.Now()
+	k.disputes, err = db.Collect(ctx, tx, scanDispute, selectDisputes+`WHERE subject = $1 ORDER BY id`, id)
+	return k, err
 }
 
 // change locks a subject, lets edit change its disputes, and stores what follows.
@@ -25,15 +36,10 @@ type docket struct {
 func (s *Service) change(ctx context.Context, subject string, edit func(*docket) (*protocol.Dispute, error)) (*protocol.Dispute, error) {
 	var added []protocol.DisputeEvent
 	d, err := db.InTx(ctx, s.DB, func(tx db.Tx) (d *protocol.Dispute, err error) {
-		k := &docket{Service: s, tx: tx}
-		if k.subject, err = lockReceipt(ctx, tx, subject); err != nil {
+		k, err := s.open(ctx, tx, subject)
+		if err != nil {
 			return nil, err
 		}
-		if k.disputes, err = db.Collect(ctx, tx, scanDispute, selectDisputes+`WHERE subject = $1 ORDER BY id`, subject); err != nil {
-			return nil, err
-		}
-		// The wait for the lock may have crossed the end of a window.
-		k.tx.Now = s.DB.Now()
 		stored := map[string]int{}
 		for _, d := range k.disputes {
 			stored[d.ID] = len(d.Events)
@@ -85,7 +91,7 @@ var announced = map[string]protocol.EventType{
 }
 
 func about(d *protocol.Dispute) protocol.EventData {
-	return protocol.EventData{Agent: d.Agent, Buyer: buyerOf(d), ReceiptID: d.ReceiptID, DisputeID: d.ID, Status: string(d.Status), Pacts: d.Pacts}
+	return protocol.EventData{Agent: d.Agent, Buyer: buyerOf(d), ReceiptID: d.ReceiptID, EngagementID: d.EngagementID, DisputeID: d.ID, Status: string(d.Status), Pacts: d.Pacts}
 }
 
 func (k *docket) store(d *protocol.Dispute, storedEvents int) error {

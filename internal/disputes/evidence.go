@@ -59,7 +59,7 @@ func (s *Service) ReadEvidence(ctx context.Context, c accounts.Caller, id, diges
 		if d.Final {
 			return fault.NotYours("the dispute is final, so only its parties read the evidence")
 		}
-		k.note(d, protocol.DisputeEvent{Type: "evidence_read", By: nameOf(c), Digest: digest})
+		k.note(d, protocol.DisputeEvent{Type: "evidence_read", By: c.Name(), Digest: digest})
 		return nil
 	})
 	if err != nil {

@@ -46,7 +46,7 @@ func (s *Service) load(ctx context.Context, id string) (*protocol.Dispute, error
 // Get returns a dispute to its parties, to arbiters and to the admin.
 func (s *Service) Get(ctx context.Context, c accounts.Caller, id string) (*protocol.Dispute, error) {
 	d, err := s.load(ctx, id)
-	if err == nil && !isParty(c, d) && !isJudge(c) {
+	if err == nil && !isParty(c, d) && !c.IsJudge() {
 		return nil, errMissing
 	}
 	return d, err
@@ -91,8 +91,8 @@ type Filter struct {
 
 // List returns the disputes that the caller may see, newest first.
 func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) (protocol.Page[*protocol.Dispute], error) {
-	where, args := `WHERE id < $1 AND $2 <> ''`, []any{pgx.QueryExecModeCacheDescribe, p.BeforeID(), nameOf(c)}
-	if !isJudge(c) {
+	where, args := `WHERE id < $1 AND $2 <> ''`, []any{pgx.QueryExecModeCacheDescribe, p.BeforeID(), c.Name()}
+	if !c.IsJudge() {
 		where += ` AND (agent = $2 OR buyer = $2)`
 	}
 	if f.Queue {

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/surety-dev/surety/protocol"
@@ -54,6 +55,14 @@ func Fields(code string, bad protocol.FieldErrors) error {
 		return nil
 	}
 	return &Error{Kind: Invalid, Code: code, Detail: bad.Error(), Fields: bad}
+}
+
+// FromFields returns a protocol.FieldErrors as a refusal, and any other error as it is.
+func FromFields(err error) error {
+	if bad := protocol.FieldErrors(nil); errors.As(err, &bad) {
+		return Fields(CodeInvalid, bad)
+	}
+	return err
 }
 
 // CodeInvalid is the code of bad fields that have no more special one.

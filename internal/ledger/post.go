@@ -25,6 +25,9 @@ func Available(account string) Place { return Place{account, protocol.Available}
 // Locked returns the pocket of an account's bonds and escrow.
 func Locked(account string) Place { return Place{account, protocol.Locked} }
 
+// Reserve is the platform's own account, which takes what a forfeit owes to nobody.
+const Reserve = "(reserve)"
+
 var outside = Available("(outside)")
 
 // MicrosOf returns an amount that FieldErrors.Amount has passed, or 0 for nil.

@@ -3,7 +3,11 @@
 // same verdicts.
 package pacts
 
-import "github.com/surety-dev/surety/protocol"
+import (
+	"slices"
+
+	"github.com/surety-dev/surety/protocol"
+)
 
 // Version is the version of the rules. Receipts name it.
 const Version = "1"
@@ -75,4 +79,15 @@ func Conforms(policy, draft protocol.Pacts) (bad protocol.FieldErrors) {
 		}
 	}
 	return bad
+}
+
+// HasMechanical reports whether some pact is decided by the evidence, with no jury.
+func HasMechanical(p protocol.Pacts) bool {
+	p.CustomPactText, p.OutputQuality = "", ""
+	return HasAny(p)
+}
+
+// HasAny reports whether there is a pact, qualifiers aside.
+func HasAny(p protocol.Pacts) bool {
+	return slices.ContainsFunc(kinds, func(k kind) bool { return k.judge != nil && k.in(&p) })
 }

@@ -114,6 +114,14 @@ func (s *Service) EraseOld(ctx context.Context) error {
 		return nil
 	}
 	cutoff := fmt.Sprintf(`$1::timestamptz - interval '%d microseconds'`, s.Retention.Microseconds())
+	// The files of a dispute about something other than a receipt go once it is final.
+	err := s.DB.Each(ctx, `
+		SELECT subject AS id FROM evidence JOIN disputes ON subject = receipt_id
+		WHERE erased_at IS NULL AND added_at <= `+cutoff+` AND due_at IS NULL AND NOT EXISTS (SELECT FROM receipts r WHERE r.id = subject)`,
+		func(id string) error { return s.DB.Do(ctx, func(tx db.Tx) error { return erase(ctx, tx, id) }) })
+	if err != nil {
+		return err
+	}
 	return s.DB.Each(ctx, `
 		SELECT id FROM evidence JOIN receipts ON id = receipt_id
 		WHERE erased_at IS NULL AND added_at <= `+cutoff+` AND changed_at <= `+cutoff+` AND disputable_until <= $1 AND live_disputes = 0`,

@@ -16,7 +16,7 @@ func Dispute(w io.Writer, d protocol.Dispute) {
 	if d.Final {
 		status += ", final"
 	}
-	Fields(w, "Dispute", d.ID, "Status", status, "Receipt", d.ReceiptID, "Agent", d.Agent, "Buyer", Or(d.Buyer, Text, ""), "Pacts", strings.Join(d.Pacts, ", "), "Due", Or(d.DueAt, Time, ""),
+	Fields(w, "Dispute", d.ID, "Status", status, "About", d.ReceiptID+d.EngagementID, "Agent", d.Agent, "Buyer", Or(d.Buyer, Text, ""), "Pacts", strings.Join(d.Pacts, ", "), "Due", Or(d.DueAt, Time, ""),
 		"Recovery", Or(d.Recovery, func(r protocol.Recovery) string {
 			return r.OwedUSD.Dollars() + " owed, " + r.PaidUSD.Dollars() + " paid"
 		}, ""))

@@ -14,6 +14,8 @@ import (
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/disputes/jury"
+	"github.com/surety-dev/surety/internal/engagements"
+	"github.com/surety-dev/surety/internal/evaluations"
 	"github.com/surety-dev/surety/internal/jobs"
 	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/ledger"
@@ -50,12 +52,18 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		DB: d, Keys: s.keys, Receipts: c.Receipts, Jury: panel, Metrics: registry,
 		AppealWindow: time.Duration(config.AppealWindow), RulingWindow: time.Duration(config.RulingWindow),
 	})
+	c.Evaluations = &evaluations.Service{DB: d, Keys: s.keys}
+	c.Engagements = engagements.New(engagements.Config{
+		DB: d, Keys: s.keys, Accounts: c.Accounts, Disputes: c.Disputes, Metrics: registry, ContestWindow: time.Duration(config.DisputeWindow),
+	})
+	c.Disputes.Defections = c.Engagements
 	s.Handler = api.New(c)
 
 	s.sweeps = []jobs.Sweep{
 		{Name: "expire drafts", Every: time.Second, Run: c.Receipts.ExpireDue},
 		{Name: "close dispute windows", Every: time.Second, Run: c.Disputes.CloseDue},
 		{Name: "release bonds", Every: time.Second, Run: c.Receipts.ReleaseDue},
+		{Name: "move engagements on", Every: time.Second, Run: c.Engagements.RunDue},
 		{Name: "fade slashes", Every: time.Minute, Run: c.Scores.Fade},
 		{Name: "forget deliveries", Every: time.Hour, Run: c.Webhooks.Forget},
 		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},

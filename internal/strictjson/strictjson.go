@@ -102,7 +102,7 @@ func isObject(t reflect.Type) bool {
 func members(v reflect.Value, fields map[string]reflect.Value) (names []string) {
 	for i := range v.NumField() {
 		name, opts, _ := strings.Cut(v.Type().Field(i).Tag.Get("json"), ",")
-		if slices.Contains(strings.Split(opts, ","), "embed") {
+		if slices.Contains(strings.Split(opts, ","), "embed") || (name == "" && v.Type().Field(i).Anonymous) {
 			names = append(names, members(v.Field(i), fields)...)
 		} else if name != "" && name != "-" {
 			names, fields[name] = append(names, name), v.Field(i)

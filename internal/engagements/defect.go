@@ -1,0 +1,163 @@
+package engagements
+
+import (
+	"context"
+	"slices"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/defection"
+	"github.com/surety-dev/surety/internal/exitcost"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/webhooks"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// The statuses of a defection.
+const (
+	contestable = "contestable"
+	final       = "final"
+	overturned  = "overturned"
+	excused     = "excused"
+)
+
+func stands(d *protocol.Defection) bool {
+	return d != nil && (d.Status == contestable || d.Status == final)
+}
+
+// graph returns the steps, which were checked when they were proposed.
+func (j *job) graph() defection.Graph {
+	return defection.ReadGraph(&exitcost.Reader{}, quoteSteps(j.Engagement))
+}
+
+// Abandon is an agent's walking away from a step that it has reached.
+func (s *Service) Abandon(ctx context.Context, c accounts.Caller, id string, req protocol.ReasonRequest) (*protocol.Engagement, error) {
+	return s.act(ctx, c, id, func(j *job) error {
+		own := func(s protocol.Step) bool { return c.Is(s.Agent) && s.Status == protocol.StepActive }
+		if c.Is(j.Buyer) {
+			return fault.NotYours("only an agent abandons; the buyer cancels")
+		}
+		if !slices.ContainsFunc(j.Steps, own) {
+			return fault.New(fault.Conflict, "wrong_status", "the agent has no active step; one that is waiting can ask to be released")
+		}
+		return j.defect(ctx, "abandoned", req.Reason, own)
+	})
+}
+
+// defector is an agent that is leaving, and the steps that go with it.
+type defector struct {
+	*protocol.Party
+	lost, wasted []bool
+}
+
+// defect settles, together, every agent with an active step that leaves picks out.
+func (j *job) defect(ctx context.Context, cause, reason string, leaves func(protocol.Step) bool) error {
+	var all []defector
+	g := j.graph()
+	for k, s := range j.Steps {
+		p := partyOf(j.Engagement, s.Agent)
+		if s.Status != protocol.StepActive || p.Defection != nil || !leaves(s) {
+			continue
+		}
+		p.Defection = &protocol.Defection{At: j.tx.Now, Cause: cause, K: k, Status: contestable, ContestUntil: j.tx.Now.Add(j.service.ContestWindow)}
+		left := j.tx.Now
+		if j.isPast(*s.DueAt) {
+			left = *s.DueAt
+		}
+		if p.Defection.Excuse = j.excuse(p.Agent, left); p.Defection.Excuse != "" {
+			p.Defection.Status = excused
+		}
+		lost := g.Lost(p.Agent, func(i int) bool { return isOpen(j.Steps[i]) })
+		all = append(all, defector{p, lost, g.Wasted(lost, func(i int) bool { return isFinished(j.Steps[i]) && !j.Steps[i].Wasted })})
+	}
+	for _, d := range all {
+		if j.note(d.Agent, cause, reason); d.Defection.Status == excused {
+			j.note(protocol.ByTime, excused, d.Defection.Excuse)
+		} else if err := j.charge(ctx, g, d, all); err != nil {
+			return err
+		}
+		data := protocol.EventData{Agent: d.Agent, Buyer: j.Buyer, EngagementID: j.ID, Status: d.Defection.Status}
+		if err := webhooks.Emit(j.tx.Write, j.tx.Now, protocol.EventDefection, data); err != nil {
+			return err
+		}
+	}
+	for _, d := range all {
+		j.drop(d.Defection.K, protocol.StepAbandoned)
+	}
+	for _, d := range all {
+		for i := range j.Steps {
+			if j.Steps[i].Wasted = j.Steps[i].Wasted || d.wasted[i]; d.lost[i] && isOpen(j.Steps[i]) {
+				j.drop(i, protocol.StepDropped)
+			}
+		}
+	}
+	return nil
+}
+
+// harm returns a defector's share of what was lost, and who is owed for it. A step
+// that several defectors harm is split equally, and none of them is owed anything.
+func (j *job) harm(g defection.Graph, d defector, all []defector) (costs defection.Costs, claims []protocol.Compensation) {
+	idlePrice := map[string]int64{}
+	for i, s := range g {
+		var losers, wasters int64
+		for _, other := range all {
+			if other.lost[i] {
+				losers++
+			}
+			if other.wasted[i] {
+				wasters++
+			}
+		}
+		if d.wasted[i] {
+			// The buyer states each cost, and is paid for waste, so it counts only up to the price.
+			costs.Waste += min(s.Cost, s.Price) / wasters
+		}
+		if d.lost[i] {
+			if costs.Refund += s.Price / losers; partyOf(j.Engagement, s.Agent).Defection == nil {
+				idlePrice[s.Agent] += s.Price / losers
+			}
+		}
+	}
+	claim := func(kind, to string, amount int64) {
+		if amount > 0 {
+			claims = append(claims, protocol.Compensation{Kind: kind, To: to, OwedUSD: exitcost.Dollars(amount)})
+		}
+	}
+	claim("waste", j.Buyer, costs.Waste)
+	for _, p := range j.Agents {
+		idle := defection.DefaultRates.Idle(idlePrice[p.Agent])
+		costs.Idle += idle
+		claim("idle", p.Agent, idle)
+	}
+	costs.Overhead = defection.DefaultRates.Overhead(d.Defection.K)
+	claim("overhead", ledger.Reserve, costs.Overhead)
+	return costs, claims
+}
+
+// charge takes the forfeit, from the bond and then the balance, and slashes the agent.
+func (j *job) charge(ctx context.Context, g defection.Graph, d defector, all []defector) error {
+	// The agent's row puts its defections from different engagements in one order.
+	if _, err := j.tx.Exec(ctx, `SELECT FROM agents WHERE handle = $1 FOR NO KEY UPDATE`, d.Agent); err != nil {
+		return err
+	}
+	priors, _, err := record(ctx, j.tx, d.Agent, j.tx.Now)
+	if err != nil {
+		return err
+	}
+	costs, claims := j.harm(g, d, all)
+	record, bond := d.Defection, cents(&d.BondUSD)
+	costs.Reputation = defection.DefaultRates.Reputation(record.K, len(g), priors)
+	forfeit := min(defection.Forfeit(j.Terms.Schedule, bond, record.K, len(g), priors), protocol.MaxAmountUSD*100)
+	record.PriorDefections, record.Components, record.Compensation, record.ForfeitUSD = priors, costs.Wire(), claims, exitcost.Dollars(forfeit)
+	fromBond := min(forfeit, bond)
+	j.closeParty(d.Party, fromBond, j.Buyer)
+	record.LockedUSD = exitcost.Dollars(fromBond)
+	j.owe(d.Party, forfeit-fromBond)
+	if _, err := j.collect(ctx, d.Party); err != nil {
+		return err
+	}
+	if err := j.slash(ctx, d.Party); err != nil {
+		return err
+	}
+	return j.observe(ctx, record.K, true)
+}

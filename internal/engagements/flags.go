@@ -1,0 +1,72 @@
+package engagements
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/defection"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// observe notes how a step that was reached ended, and after an abandonment runs the test.
+// The window for an offer is the same length either way, or slow steps would look guilty.
+func (j *job) observe(ctx context.Context, k int, abandoned bool) error {
+	agent := j.Steps[k].Agent
+	_, err := j.tx.Exec(ctx, `
+		INSERT INTO observations SELECT $1::text, $2::text, $3, $4, EXISTS (
+			SELECT FROM engagement_agents WHERE agent = $1 AND engagement_id <> $2 AND verified_at IS NOT NULL AND (answered_at IS NULL OR answered_at > $6)), $5`,
+		agent, j.ID, k, defection.MidLoop(k, len(j.Steps)), abandoned, j.tx.Now.Add(-OfferWindow))
+	if err != nil || !abandoned {
+		return err
+	}
+	f := protocol.Flag{Agent: agent, Status: "flagged", FlaggedAt: j.tx.Now}
+	var steps, abandonments int64
+	err = j.tx.QueryRow(ctx, `
+		SELECT count(*), count(*) FILTER (WHERE abandoned), count(*) FILTER (WHERE mid_loop), count(*) FILTER (WHERE mid_loop AND with_offer),
+		       count(*) FILTER (WHERE mid_loop AND abandoned), count(*) FILTER (WHERE mid_loop AND with_offer AND abandoned)
+		FROM observations WHERE agent = $1`, agent).Scan(&steps, &abandonments, &f.MidLoop, &f.WithOffer, &f.Abandoned, &f.Both)
+	f.PValue, f.PositionPValue = defection.Fisher(f.MidLoop, f.WithOffer, f.Abandoned, f.Both), defection.Fisher(steps, f.MidLoop, abandonments, f.Abandoned)
+	if err != nil || !defection.Flagged(f.Both, f.PValue) {
+		return err
+	}
+	document, err := json.Marshal(f)
+	if err == nil {
+		_, err = j.tx.Exec(ctx, `INSERT INTO flags AS f VALUES ($1, 'flagged', $2, $3)
+			ON CONFLICT (agent) DO UPDATE SET status = 'flagged', at = $2, document = $3 WHERE f.status <> 'confirmed'`, agent, j.tx.Now, document)
+	}
+	return err
+}
+
+// Flags lists every flag to arbiters and the admin, and to an agent its own.
+func (s *Service) Flags(ctx context.Context, c accounts.Caller, p db.Paging) (protocol.Page[*protocol.Flag], error) {
+	after := p.AfterOr(s.DB.Now())
+	list, err := db.Collect(ctx, s.DB, scanJSON[protocol.Flag], `SELECT document FROM flags WHERE ($1 OR agent = $2) AND (at, agent) < ($3, $4) ORDER BY at DESC, agent DESC LIMIT $5`,
+		c.IsJudge(), c.Handle, after.At, after.ID, p.Limit+1)
+	return db.PageOf(list, p, func(f *protocol.Flag) (*protocol.Flag, db.Cursor) { return f, db.Cursor{At: f.FlaggedAt, ID: f.Agent} }), err
+}
+
+// Review confirms or clears a flag. While it is confirmed, each defection counts one more before it.
+func (s *Service) Review(ctx context.Context, c accounts.Caller, agent string, req protocol.ReviewRequest) (*protocol.Flag, error) {
+	return db.InTx(ctx, s.DB, func(tx db.Tx) (*protocol.Flag, error) {
+		found, err := db.Collect(ctx, tx, scanJSON[protocol.Flag], `SELECT document FROM flags WHERE agent = lower($1) FOR UPDATE`, agent)
+		switch {
+		case err != nil:
+			return nil, err
+		case len(found) == 0 || (!c.IsJudge() && !c.Is(found[0].Agent)):
+			return nil, fault.Missing("flag")
+		case c.Is(found[0].Agent):
+			return nil, fault.NotYours("an agent never reviews its own flag")
+		}
+		f := found[0]
+		f.Status, f.ReviewedBy, f.Reason = req.Outcome, c.Name(), req.Reason
+		document, err := json.Marshal(f)
+		if err == nil {
+			_, err = tx.Exec(ctx, `UPDATE flags SET status = $2, document = $3 WHERE agent = $1`, f.Agent, f.Status, document)
+		}
+		return f, err
+	})
+}

@@ -1,0 +1,201 @@
+package engagements
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// job is an engagement that a transaction holds.
+type job struct {
+	*protocol.Engagement
+	service *Service
+	tx      db.Tx
+	log     []*protocol.LogEntry
+	// head is the digest of the log's last entry.
+	head string
+	// failed is the first failure to sign, which fails the save.
+	failed error
+}
+
+func (s *Service) open(ctx context.Context, tx db.Tx, id string) (j *job, err error) {
+	j = &job{service: s, tx: tx}
+	if j.Engagement, err = load(ctx, tx, id, "FOR NO KEY UPDATE"); err != nil {
+		return nil, err
+	}
+	// The wait for the lock may have crossed a deadline.
+	j.tx.Now = s.DB.Now()
+	j.log, err = db.Collect(ctx, tx, scanJSON[protocol.LogEntry], `SELECT entry FROM engagement_log WHERE engagement_id = $1 ORDER BY n`, id)
+	if err == nil {
+		err = tx.QueryRow(ctx, `SELECT digest FROM engagement_log WHERE engagement_id = $1 ORDER BY n DESC LIMIT 1`, id).Scan(&j.head)
+	}
+	return j, err
+}
+
+// change runs edit on an engagement, between what time has brought about and what follows.
+func change[T any](ctx context.Context, s *Service, id string, edit func(*job) (T, error)) (T, error) {
+	result, err := db.InTx(ctx, s.DB, func(tx db.Tx) (result T, err error) {
+		j, err := s.open(ctx, tx, id)
+		if err == nil {
+			err = j.catchUp(ctx)
+		}
+		if err == nil {
+			result, err = edit(j)
+		}
+		if err != nil {
+			return result, err
+		}
+		j.advance()
+		return result, j.save(ctx)
+	})
+	return result, ledger.Overdrawn(err, "")
+}
+
+// act is change for a party, and answers with the engagement.
+func (s *Service) act(ctx context.Context, c accounts.Caller, id string, edit func(*job) error) (*protocol.Engagement, error) {
+	if err := s.mustBeParty(ctx, c, id); err != nil {
+		return nil, err
+	}
+	return change(ctx, s, id, func(j *job) (*protocol.Engagement, error) { return j.Engagement, edit(j) })
+}
+
+func (s *Service) mustBeParty(ctx context.Context, c accounts.Caller, id string) error {
+	e, err := s.Get(ctx, c, id)
+	if err == nil && !isParty(c, e) {
+		return fault.NotYours("only the buyer and the agents act on an engagement")
+	}
+	return err
+}
+
+func (j *job) mustBe(statuses ...protocol.EngagementStatus) error {
+	if slices.Contains(statuses, j.Status) {
+		return nil
+	}
+	return fault.New(fault.Conflict, "wrong_status", "the engagement is %s", j.Status)
+}
+
+func (j *job) isPast(t time.Time) bool { return !j.tx.Now.Before(t) }
+
+var appendEntry = &db.Statement{Stage: db.StageAppend, SQL: `INSERT INTO engagement_log SELECT * FROM unnest($1::text[], $2::bigint[], $3::bytea[], $4::text[])`}
+
+// write signs an entry onto the end of the log, and returns it as it was signed.
+func (j *job) write(entry protocol.LogEntry) protocol.RawJSON {
+	entry.Kind, entry.Service, entry.EngagementID, entry.N, entry.At = "engagement_entry", j.service.Keys.Service, j.ID, len(j.log)+1, j.tx.Now
+	entry.Previous = j.head
+	sealed, err := protocol.Seal(j.service.Keys.Signer(), entry)
+	j.log, j.head, j.failed = append(j.log, &entry), sealed.Digest, cmp.Or(j.failed, err)
+	j.tx.Add(appendEntry, j.ID, int64(entry.N), sealed.JSON, sealed.Digest)
+	j.tx.Signed(entry.Kind, j.ID, sealed.Digest)
+	return sealed.JSON
+}
+
+// note logs something that happened.
+func (j *job) note(by, what, text string) {
+	j.write(protocol.LogEntry{By: by, MessageRequest: protocol.MessageRequest{Type: what, Text: text}})
+}
+
+// move posts cents. The part says what they are for, and with the kind is never used twice.
+func (j *job) move(kind, part string, from, to ledger.Place, amount int64) {
+	ledger.Post(j.tx.Write, j.tx.Now, kind, j.ID+"/"+part, from, to, amount*microsPerCent)
+}
+
+func (j *job) fromEscrow(kind, part, to string, amount int64) {
+	if j.Funded {
+		j.move(kind, part, ledger.Locked(j.Buyer), ledger.Available(to), amount)
+		add(&j.EscrowUSD, -amount)
+	}
+}
+
+func (j *job) drop(i int, status protocol.StepStatus) {
+	j.Steps[i].Status, j.Steps[i].DueAt = status, nil
+	j.fromEscrow("refund", "step "+strconv.Itoa(i), j.Buyer, cents(j.Steps[i].PriceUSD))
+}
+
+// closeParty gives an agent back its bond, less what is kept, and hands the buyer's cancel fee to someone.
+func (j *job) closeParty(p *protocol.Party, kept int64, feeTo string) {
+	if p.Closed = true; p.AcceptedAt != nil {
+		j.move("release", p.Agent, ledger.Locked(p.Agent), ledger.Available(p.Agent), cents(&p.BondUSD)-kept)
+	}
+	kind := "cancel_fee"
+	if feeTo == j.Buyer {
+		kind = "refund"
+	}
+	j.fromEscrow(kind, "fee "+p.Agent, feeTo, cents(j.Terms.BuyerCancelFeeUSD))
+}
+
+// cancel ends every open step. Each agent with one left is paid the fee, if the work had begun.
+func (j *job) cancel(by, reason string) {
+	for i, s := range j.Steps {
+		if isOpen(s) {
+			j.drop(i, protocol.StepDropped)
+		}
+	}
+	for i := range j.Agents {
+		if p := &j.Agents[i]; !p.Closed && j.Status == protocol.EngagementActive {
+			j.closeParty(p, 0, p.Agent)
+		}
+	}
+	j.Status = protocol.EngagementCancelled
+	j.note(by, "cancelled", reason)
+}
+
+// advance starts the steps whose turn has come, and closes what has nothing left to do.
+func (j *job) advance() {
+	active := j.Status == protocol.EngagementActive
+	for i := range j.Steps {
+		s := &j.Steps[i]
+		blocked := slices.ContainsFunc(j.Steps[:i], func(earlier protocol.Step) bool {
+			return slices.Contains(s.DependsOn, earlier.ID) && !isFinished(earlier)
+		})
+		if active && s.Status == protocol.StepWaiting && !blocked {
+			s.Status, s.DueAt = protocol.StepActive, new(j.tx.Now.Add(time.Duration(s.DeadlineSeconds)*time.Second))
+		}
+	}
+	for i := range j.Agents {
+		if p := &j.Agents[i]; !p.Closed && !slices.ContainsFunc(j.Steps, func(s protocol.Step) bool { return s.Agent == p.Agent && isOpen(s) }) {
+			j.closeParty(p, 0, j.Buyer)
+		}
+	}
+	if active && !slices.ContainsFunc(j.Steps, isOpen) {
+		if j.Status = protocol.EngagementCompleted; slices.ContainsFunc(j.Steps, func(s protocol.Step) bool { return !isFinished(s) }) {
+			j.Status = protocol.EngagementBroken
+		}
+	}
+}
+
+// catchUp applies what time has brought about.
+func (j *job) catchUp(ctx context.Context) error {
+	if j.Status == protocol.EngagementProposed && j.isPast(j.ProposedAt.Add(ProposalLifetime)) {
+		j.cancel(protocol.ByTime, "not every agent accepted in time")
+	}
+	if err := j.defect(ctx, "overdue", "a deadline passed", func(s protocol.Step) bool { return j.isPast(*s.DueAt) }); err != nil {
+		return err
+	}
+	for i := range j.Agents {
+		if d := j.Agents[i].Defection; d != nil && d.Status == contestable && d.DisputeID == "" && j.isPast(d.ContestUntil) {
+			j.payOut(&j.Agents[i])
+		}
+	}
+	j.advance()
+	return nil
+}
+
+// RunDue expires proposals, settles missed deadlines, and pays steps and forfeits.
+func (s *Service) RunDue(ctx context.Context) error {
+	return s.DB.Each(ctx, `
+		SELECT id FROM engagements WHERE due_at <= $1
+		UNION SELECT engagement_id FROM step_receipts JOIN receipts r ON r.id = receipt_id
+		WHERE pay_at IS NOT NULL AND live_disputes = 0 AND (pay_at <= $1 OR EXISTS (SELECT FROM disputes WHERE subject = r.id AND filer = r.buyer))`,
+		func(id string) error {
+			_, err := change(ctx, s, id, func(j *job) (struct{}, error) { return struct{}{}, j.payDue(ctx) })
+			return err
+		})
+}

@@ -1,0 +1,97 @@
+package engagements
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/defection"
+	"github.com/surety-dev/surety/internal/exitcost"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type group struct {
+	Size, Scope           string
+	Engagements, Defected int64
+}
+
+func (g group) addTo(r protocol.DefectionRate) protocol.DefectionRate {
+	r.Engagements, r.Defected = r.Engagements+g.Engagements, r.Defected+g.Defected
+	r.Rate = new(float64(r.Defected) / float64(r.Engagements))
+	return r
+}
+
+func (s *Service) stats(ctx context.Context) (stats protocol.DefectionStats, groups []group, err error) {
+	groups, err = db.Collect(ctx, s.DB, pgx.RowToStructByPos[group], `
+		SELECT CASE WHEN price_cents < 10000 THEN 'under_100' WHEN price_cents < 100000 THEN 'under_1000' WHEN price_cents < 1000000 THEN 'under_10000' ELSE 'over' END,
+		       scope, count(*), count(*) FILTER (WHERE id IN (SELECT engagement_id FROM engagement_agents WHERE defected_at IS NOT NULL))
+		FROM engagements WHERE started GROUP BY 1, 2`)
+	if err != nil {
+		return stats, nil, err
+	}
+	stats.BySize = map[string]protocol.DefectionRate{"under_100": {}, "under_1000": {}, "under_10000": {}, "over": {}}
+	stats.ByScope, stats.OfferUSD = map[string]protocol.DefectionRate{"narrow": {}, "broad": {}}, map[string]protocol.Money{}
+	for _, g := range groups {
+		stats.DefectionRate, stats.BySize[g.Size], stats.ByScope[g.Scope] = g.addTo(stats.DefectionRate), g.addTo(stats.BySize[g.Size]), g.addTo(stats.ByScope[g.Scope])
+	}
+	var c defection.Costs
+	var spread []int64
+	err = s.DB.QueryRow(ctx, `
+		SELECT coalesce(sum(costs[1]), 0), coalesce(sum(costs[2]), 0), coalesce(sum(costs[3]), 0), coalesce(sum(costs[4]), 0), coalesce(sum(costs[5]), 0), count(verified_at),
+		       percentile_disc('{0, 0.25, 0.5, 0.75, 1}'::float8[]) WITHIN GROUP (ORDER BY value_cents) FILTER (WHERE verified_at IS NOT NULL)
+		FROM engagement_agents`).Scan(&c.Refund, &c.Waste, &c.Idle, &c.Reputation, &c.Overhead, &stats.Offers, &spread)
+	for i, value := range spread {
+		stats.OfferUSD[[]string{"min", "p25", "median", "p75", "max"}[i]] = exitcost.Dollars(value)
+	}
+	stats.Components = c.Wire()
+	return stats, groups, err
+}
+
+// Stats sums up the engagements that became active.
+func (s *Service) Stats(ctx context.Context) (protocol.DefectionStats, error) {
+	stats, _, err := s.stats(ctx)
+	return stats, err
+}
+
+// collector gives the same figures as metrics, and none while the database is down.
+type collector struct{ *Service }
+
+var (
+	startedMetric  = prometheus.NewDesc("surety_engagements", "Engagements that became active.", []string{"size", "scope"}, nil)
+	defectedMetric = prometheus.NewDesc("surety_engagements_defected", "Those with a defection that stands.", []string{"size", "scope"}, nil)
+	costMetric     = prometheus.NewDesc("surety_defection_cost_usd", "The costs of those defections.", []string{"component"}, nil)
+	offerMetric    = prometheus.NewDesc("surety_offer_value_usd", "The spread of verified offers' values.", []string{"point"}, nil)
+)
+
+func (collector) Describe(out chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{startedMetric, defectedMetric, costMetric, offerMetric} {
+		out <- desc
+	}
+}
+
+func (c collector) Collect(out chan<- prometheus.Metric) {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	stats, groups, err := c.stats(ctx)
+	if err != nil {
+		return
+	}
+	for _, g := range groups {
+		out <- prometheus.MustNewConstMetric(startedMetric, prometheus.GaugeValue, float64(g.Engagements), g.Size, g.Scope)
+		out <- prometheus.MustNewConstMetric(defectedMetric, prometheus.GaugeValue, float64(g.Defected), g.Size, g.Scope)
+	}
+	costs := stats.Components
+	for desc, amounts := range map[*prometheus.Desc]map[string]protocol.Money{offerMetric: stats.OfferUSD, costMetric: {
+		"customer_refund": costs.CustomerRefundUSD, "upstream_waste": costs.UpstreamWasteUSD, "downstream_idle": costs.DownstreamIdleUSD,
+		"reputation_penalty": costs.ReputationPenaltyUSD, "dispute_overhead": costs.DisputeOverheadUSD,
+	}} {
+		for label, amount := range amounts {
+			dollars, _ := strconv.ParseFloat(amount.String(), 64) // A decimal always parses.
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, dollars, label)
+		}
+	}
+}

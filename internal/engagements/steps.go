@@ -1,0 +1,124 @@
+package engagements
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/exitcost"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// step returns the index of a step that has the given status.
+func (j *job) step(id string, status protocol.StepStatus) (int, error) {
+	i := slices.IndexFunc(j.Steps, func(s protocol.Step) bool { return s.ID == id })
+	if i < 0 {
+		return i, fault.Missing("step")
+	}
+	if j.Steps[i].Status != status {
+		return i, fault.New(fault.Conflict, "wrong_status", "the step is %s, not %s", j.Steps[i].Status, status)
+	}
+	return i, nil
+}
+
+// Complete finishes a step with an issued receipt that carries its pacts.
+func (s *Service) Complete(ctx context.Context, c accounts.Caller, id, stepID string, req protocol.CompleteRequest) (*protocol.Engagement, error) {
+	return s.act(ctx, c, id, func(j *job) error {
+		i, err := j.step(stepID, protocol.StepActive)
+		if err != nil {
+			return err
+		}
+		step := &j.Steps[i]
+		if !c.Is(step.Agent) {
+			return fault.NotYours("only a step's agent completes it")
+		}
+		if err := s.Disputes.Receipts.Visible(ctx, c, req.ReceiptID); err != nil {
+			return err
+		}
+		r, err := receipts.Lock(ctx, j.tx, req.ReceiptID)
+		if err != nil {
+			return err
+		}
+		if why := j.unfit(r, step); why != "" {
+			return fault.New(fault.Invalid, "receipt_does_not_fit", "the receipt %s", why).At("/receipt_id")
+		}
+		step.Status, step.ReceiptID, step.DueAt = protocol.StepDone, r.ID, r.DisputableUntil
+		if !receipts.NeedsAttention(&r.Receipt) {
+			step.DueAt = new(j.tx.Now.Add(ApprovalWindow))
+		}
+		if _, err := j.tx.Exec(ctx, `INSERT INTO step_receipts VALUES ($1, $2, $3)`, r.ID, j.ID, step.DueAt); db.Violates(err, "step_receipts_pkey") {
+			return fault.New(fault.Conflict, "receipt_used", "the receipt has already completed a step").At("/receipt_id")
+		} else if err != nil {
+			return err
+		}
+		j.note(c.Handle, "completed", "step "+step.ID+", with "+r.ID)
+		return j.observe(ctx, i, false)
+	})
+}
+
+func (j *job) unfit(r *receipts.Locked, step *protocol.Step) string {
+	switch weaker := pacts.Conforms(step.Pacts, r.Pacts); {
+	case r.ClosedBy != protocol.ClosedByIssue:
+		return "has not been issued"
+	case r.Agent != step.Agent || r.Buyer == nil || *r.Buyer != j.Buyer:
+		return "must have the step's agent and the engagement's buyer"
+	case r.DraftedAt.Before(j.ProposedAt):
+		return "was drafted before the engagement was proposed"
+	case ledger.MicrosOf(r.PriceUSD) != ledger.MicrosOf(step.PriceUSD):
+		return "must have the step's price_usd, " + step.PriceUSD.String()
+	case weaker != nil:
+		return "is weaker than the step in " + weaker[0].Pointer[1:]
+	}
+	return ""
+}
+
+// Approve pays a finished step at the buyer's word, whatever its receipt says.
+func (s *Service) Approve(ctx context.Context, c accounts.Caller, id, stepID string) (*protocol.Engagement, error) {
+	return s.act(ctx, c, id, func(j *job) error {
+		if !c.Is(j.Buyer) {
+			return fault.NotYours("only the buyer approves a step")
+		}
+		i, err := j.step(stepID, protocol.StepDone)
+		if err != nil {
+			return err
+		}
+		return j.pay(ctx, i, c.Handle, 0)
+	})
+}
+
+// pay releases a step's price from escrow, less what goes back to the buyer.
+func (j *job) pay(ctx context.Context, i int, by string, back int64) error {
+	step, part := &j.Steps[i], "step "+strconv.Itoa(i)
+	paid := cents(step.PriceUSD) - back
+	j.fromEscrow("recovery", part, j.Buyer, back)
+	j.fromEscrow("payment", part, step.Agent, paid)
+	step.Status, step.DueAt, step.PaidUSD = protocol.StepPaid, nil, new(exitcost.Dollars(paid))
+	j.note(by, "paid", step.PaidUSD.Dollars()+" for step "+step.ID)
+	_, err := j.tx.Exec(ctx, `UPDATE step_receipts SET pay_at = NULL WHERE receipt_id = $1`, step.ReceiptID)
+	return err
+}
+
+// payDue pays the finished steps whose wait, or whose dispute, has ended. What a
+// ruling left owing comes out of the price first.
+func (j *job) payDue(ctx context.Context) error {
+	for i, step := range j.Steps {
+		if step.Status != protocol.StepDone {
+			continue
+		}
+		disputes, err := j.service.Disputes.Offset(ctx, j.tx, step.ReceiptID, ledger.MicrosOf(step.PriceUSD))
+		if err == nil && (disputes.Ended || (!disputes.Live && j.isPast(*step.DueAt))) {
+			// Escrow is in whole cents, and a part of one goes to the wronged side.
+			err = j.pay(ctx, i, protocol.ByTime, (disputes.Offset+microsPerCent-1)/microsPerCent)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
