@@ -1706,6 +1706,9 @@ components:
         status: {type: string, description: 'Contestable, final, overturned or excused.'}
         excuse: {type: string}
         prior_defections: {type: integer, format: int64}
+        flagged:
+          type: boolean
+          description: True when a confirmed flag is one of the prior defections.
         components: {$ref: '#/components/schemas/Components'}
         forfeit_usd: {$ref: '#/components/schemas/Money'}
         locked_usd:
@@ -3248,6 +3251,9 @@ components:
         limit: {$ref: '#/components/schemas/Money'}
         observed: {$ref: '#/components/schemas/Money'}
         severity: {type: integer, format: int64}
+        flagged:
+          type: boolean
+          description: True for a defection under a confirmed flag, which raises the multiplier by a half.
     SlashPage:
       type: object
       required: [data, next_cursor]

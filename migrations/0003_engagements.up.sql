@@ -70,3 +70,6 @@ CREATE TABLE flags (
 );
 
 UPDATE schema_migrations SET dirty = false;
+
+-- A defection under a confirmed flag counts one more slash before it.
+ALTER TABLE slashes ADD COLUMN flagged boolean NOT NULL DEFAULT false;

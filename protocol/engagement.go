@@ -100,11 +100,13 @@ type Defection struct {
 	Cause string `json:"cause"`
 	K     int    `json:"k"`
 	// Status is contestable, final, overturned or excused.
-	Status          string     `json:"status"`
-	Excuse          string     `json:"excuse,omitzero"`
-	PriorDefections int64      `json:"prior_defections"`
-	Components      Components `json:"components"`
-	ForfeitUSD      Money      `json:"forfeit_usd"`
+	Status          string `json:"status"`
+	Excuse          string `json:"excuse,omitzero"`
+	PriorDefections int64  `json:"prior_defections"`
+	// Flagged is true when a confirmed flag is one of the prior defections.
+	Flagged    bool       `json:"flagged,omitzero"`
+	Components Components `json:"components"`
+	ForfeitUSD Money      `json:"forfeit_usd"`
 	// LockedUSD is the part of the forfeit that is held until it can no longer be contested, and DebtUSD the part not yet collected.
 	LockedUSD    Money     `json:"locked_usd"`
 	DebtUSD      Money     `json:"debt_usd"`

@@ -74,6 +74,8 @@ type SlashInput struct {
 	Limit    *Money `json:"limit,omitzero"`
 	Observed *Money `json:"observed,omitzero"`
 	Severity int64  `json:"severity"`
+	// Flagged is true for a defection under a confirmed flag, which raises the multiplier by a half.
+	Flagged bool `json:"flagged,omitzero"`
 }
 
 // ScoreDay is a trust score at the end of one day, in UTC.

@@ -281,6 +281,14 @@ func TestStrategicAbandonmentIsFlagged(t *testing.T) {
 	assert.Equal(t, "forbidden", Code(w.agent.ReviewFlag(ctx, "scribe", confirm)))
 	Must(w.judge.ReviewFlag(ctx, "scribe", confirm))(t)
 	assert.EqualValues(t, 5, leave().PriorDefections)
+
+	// With no recent defection, the flag alone raises the forfeit and the slash.
+	w.Advance(400 * day)
+	before := w.profile().TrustScore
+	assert.Equal(t, "4", leave().ForfeitUSD.String(), "four times the bond")
+	slash := Must(w.buyer.Slashes(ctx, "scribe", firstPage))(t).Data[0]
+	assert.Equal(t, "1.5 10.5 true", fmt.Sprint(slash.Multiplier, slash.Points, slash.Inputs[0].Flagged))
+	assert.InDelta(t, before-10.5, w.profile().TrustScore, 1e-9)
 }
 
 func TestMoneyIsConservedToEveryEnding(t *testing.T) {

@@ -18,13 +18,22 @@ import (
 	"github.com/surety-dev/surety/protocol"
 )
 
-// record returns the defections that make an agent's next one dearer, a confirmed
-// flag counting as one, and what it owes for them.
-func record(ctx context.Context, q db.Querier, agent string, now time.Time) (priors, debt int64, err error) {
+// past is what an agent's defections mean for its next job.
+type past struct {
+	// priors make the next defection dearer, and count a confirmed flag as one.
+	priors, debt int64
+	flagged      bool
+}
+
+func pastOf(ctx context.Context, q db.Querier, agent string, now time.Time) (p past, err error) {
 	err = q.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE defected_at > $2) + (SELECT count(*) FROM flags WHERE agent = $1 AND status = 'confirmed'), coalesce(sum(debt_cents), 0)
-		FROM engagement_agents WHERE agent = $1 AND defected_at IS NOT NULL`, agent, now.Add(-RepeatWindow)).Scan(&priors, &debt)
-	return min(priors, defection.MaxPriors), debt, err
+		SELECT count(*) FILTER (WHERE defected_at > $2), coalesce(sum(debt_cents), 0), EXISTS (SELECT FROM flags WHERE agent = $1 AND status = 'confirmed')
+		FROM engagement_agents WHERE agent = $1 AND defected_at IS NOT NULL`, agent, now.Add(-RepeatWindow)).Scan(&p.priors, &p.debt, &p.flagged)
+	if p.flagged {
+		p.priors++
+	}
+	p.priors = min(p.priors, defection.MaxPriors)
+	return p, err
 }
 
 // quoteFor always uses the guard's default policy: a buyer's own could hide a flag.
@@ -49,11 +58,11 @@ func (s *Service) Quote(ctx context.Context, c accounts.Caller, id, agent string
 	if p == nil {
 		return protocol.Quote{}, fault.Fields("invalid_query", protocol.FieldErrors{{Pointer: "/agent", Detail: "must name one of the engagement's agents"}})
 	}
-	priors, _, err := record(ctx, s.DB, agent, s.DB.Now())
+	past, err := pastOf(ctx, s.DB, agent, s.DB.Now())
 	if err != nil {
 		return protocol.Quote{}, err
 	}
-	return quoteFor(e, p, priors, offer)
+	return quoteFor(e, p, past.priors, offer)
 }
 
 // Accept locks the agent's bond, and the buyer's price if it is not in escrow yet.
@@ -86,14 +95,14 @@ func (s *Service) Accept(ctx context.Context, c accounts.Caller, id string, req 
 
 // vet refuses an agent in debt, and flagged terms that it has not acknowledged.
 func (j *job) vet(ctx context.Context, p *protocol.Party, acknowledge bool) (string, error) {
-	priors, debt, err := record(ctx, j.tx, p.Agent, j.tx.Now)
+	past, err := pastOf(ctx, j.tx, p.Agent, j.tx.Now)
 	if err != nil {
 		return "", err
 	}
-	if debt > 0 {
-		return "", fault.New(fault.Conflict, "unpaid_debt", "the agent owes %s in forfeits, and must settle that first", exitcost.Dollars(debt).Dollars())
+	if past.debt > 0 {
+		return "", fault.New(fault.Conflict, "unpaid_debt", "the agent owes %s in forfeits, and must settle that first", exitcost.Dollars(past.debt).Dollars())
 	}
-	quote, err := quoteFor(j.Engagement, p, priors, nil)
+	quote, err := quoteFor(j.Engagement, p, past.priors, nil)
 	if err != nil {
 		return "", err
 	}

@@ -140,12 +140,13 @@ func (j *job) charge(ctx context.Context, g defection.Graph, d defector, all []d
 	if _, err := j.tx.Exec(ctx, `SELECT FROM agents WHERE handle = $1 FOR NO KEY UPDATE`, d.Agent); err != nil {
 		return err
 	}
-	priors, _, err := record(ctx, j.tx, d.Agent, j.tx.Now)
+	past, err := pastOf(ctx, j.tx, d.Agent, j.tx.Now)
 	if err != nil {
 		return err
 	}
 	costs, claims := j.harm(g, d, all)
-	record, bond := d.Defection, cents(&d.BondUSD)
+	record, bond, priors := d.Defection, cents(&d.BondUSD), past.priors
+	record.Flagged = past.flagged
 	costs.Reputation = defection.DefaultRates.Reputation(record.K, len(g), priors)
 	forfeit := min(defection.Forfeit(j.Terms.Schedule, bond, record.K, len(g), priors), protocol.MaxAmountUSD*100)
 	record.PriorDefections, record.Components, record.Compensation, record.ForfeitUSD = priors, costs.Wire(), claims, exitcost.Dollars(forfeit)

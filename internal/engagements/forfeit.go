@@ -83,6 +83,7 @@ func (j *job) slash(ctx context.Context, p *protocol.Party) error {
 	if k, n := p.Defection.K, len(j.Steps); stands(p.Defection) {
 		inputs = []protocol.SlashInput{{
 			Pact: "defection", Basis: "steps", Observed: new(protocol.NewMoney(int64(k), 0)), Limit: new(protocol.NewMoney(int64(n), 0)), Severity: defection.Severity(k, n),
+			Flagged: p.Defection.Flagged,
 		}}
 	}
 	return slashing.Set(ctx, j.tx, j.ID+"/"+p.Agent, protocol.EventData{Agent: p.Agent, Buyer: j.Buyer, EngagementID: j.ID}, inputs)

@@ -4,6 +4,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -58,9 +59,9 @@ func List[T any](w io.Writer, items []T, header string, row func(T) []string) {
 // Fields prints name and value pairs, and leaves out those with no value.
 func Fields(w io.Writer, pairs ...string) {
 	var rows [][]string
-	for i := 0; i < len(pairs); i += 2 {
-		if pairs[i+1] != "" {
-			rows = append(rows, pairs[i:i+2])
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[len(pair)-1] != "" {
+			rows = append(rows, pair)
 		}
 	}
 	Table(w, rows...)

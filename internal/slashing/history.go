@@ -22,17 +22,19 @@ func (s *Service) Slashes(ctx context.Context, handle string, p db.Paging) (prot
 	list, err := db.Collect(ctx, s.DB, func(row pgx.CollectableRow) (slash protocol.Slash, err error) {
 		var inputs []byte
 		var pattern int64
-		if err := row.Scan(&slash.ID, &slash.At, &slash.Severity, &inputs, &slash.ReversedAt, &pattern); err != nil {
+		var mark Mark
+		if err := row.Scan(&slash.ID, &slash.At, &slash.Severity, &inputs, &slash.ReversedAt, &mark.Flagged, &pattern); err != nil {
 			return slash, err
 		}
 		slash.At, slash.ReversedAt, slash.Reversed = slash.At.UTC(), db.UTC(slash.ReversedAt), slash.ReversedAt != nil
-		slash.Multiplier, slash.Points = float64(2+pattern)/2, points(slash.Severity*(2+pattern)/2)
+		mark.Day, mark.Severity = Day(slash.At), slash.Severity
+		slash.Multiplier, slash.Points = float64(mark.halves(pattern))/2, points(slash.Severity*mark.halves(pattern)/2)
 		if !slash.Reversed {
-			slash.PointsToday = points(weight(Mark{Day(slash.At), slash.Severity}, pattern, today) / (2 * FadeDays))
+			slash.PointsToday = points(weight(mark, pattern, today) / (2 * FadeDays))
 		}
 		err = json.Unmarshal(inputs, &slash.Inputs)
 		return slash, err
-	}, `SELECT id, at, severity, inputs, reversed_at,
+	}, `SELECT id, at, severity, inputs, reversed_at, flagged,
 	           (SELECT count(*) FROM (SELECT FROM slashes e WHERE e.agent = s.agent AND e.day > s.day - $4 AND (e.day, e.seq) < (s.day, s.seq) AND e.reversed_at IS NULL LIMIT $5) pattern)
 	    FROM slashes s WHERE agent = $1 AND ($2 = '~' OR (day, seq) < (SELECT day, seq FROM slashes WHERE id = $2)) ORDER BY day DESC, seq DESC LIMIT $3`,
 		a.Handle, p.BeforeID(), p.Limit+1, PatternDays, MaxPattern)

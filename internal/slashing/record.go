@@ -92,9 +92,9 @@ func Set(ctx context.Context, tx db.Tx, subject string, about protocol.EventData
 		_, err = tx.Exec(ctx, `UPDATE slashes SET reversed_at = $2 WHERE subject = $1`, subject, tx.Now)
 	} else {
 		_, err = tx.Exec(ctx, `
-			INSERT INTO slashes (id, subject, agent, at, day, severity, inputs) VALUES ($1, $2, $3, $4, $5, $6, $7)
+			INSERT INTO slashes (id, subject, agent, at, day, severity, inputs, flagged) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
 			ON CONFLICT (subject) DO UPDATE SET severity = excluded.severity, inputs = excluded.inputs, reversed_at = NULL`,
-			about.SlashID, subject, about.Agent, tx.Now, Day(tx.Now), Severity(inputs), stored)
+			about.SlashID, subject, about.Agent, tx.Now, Day(tx.Now), Severity(inputs), stored, inputs[0].Flagged)
 	}
 	if err == nil && stands != (len(inputs) > 0) {
 		if tx.Add(addCounts, about.Agent, "slashes", change); exists {
@@ -111,7 +111,7 @@ func Set(ctx context.Context, tx db.Tx, subject string, about protocol.EventData
 // marksOf returns the unreversed slashes that can bear on the days from one on.
 func marksOf(ctx context.Context, q db.Querier, agent string, from int64) ([]Mark, error) {
 	return db.Collect(ctx, q, pgx.RowToStructByPos[Mark],
-		`SELECT day, severity FROM slashes WHERE agent = $1 AND day > $2 AND reversed_at IS NULL ORDER BY day, seq`, agent, from-FadeDays-PatternDays)
+		`SELECT day, severity, flagged FROM slashes WHERE agent = $1 AND day > $2 AND reversed_at IS NULL ORDER BY day, seq`, agent, from-FadeDays-PatternDays)
 }
 
 func refresh(ctx context.Context, tx db.Tx, agent string) error {

@@ -34,7 +34,19 @@ func Standing(credit, half int64) int64 {
 }
 
 // Mark is an unreversed slash.
-type Mark struct{ Day, Severity int64 }
+type Mark struct {
+	Day, Severity int64
+	// Flagged counts one more slash before it.
+	Flagged bool
+}
+
+// halves returns a mark's multiplier in halves, given the slashes of the days before it.
+func (m Mark) halves(pattern int64) int64 {
+	if m.Flagged {
+		pattern++
+	}
+	return 2 + min(pattern, MaxPattern)
+}
 
 // Penalty is what marks, in order, cost on a day. Multipliers are never stored,
 // so the penalty without a mark is exactly what it would have been.
@@ -54,7 +66,7 @@ func Penalty(marks []Mark, today int64) int64 {
 
 // weight is a mark's cost on a day, times twice FadeDays.
 func weight(m Mark, pattern, today int64) int64 {
-	return m.Severity * (2 + pattern) * max(0, FadeDays-max(0, today-m.Day))
+	return m.Severity * m.halves(pattern) * max(0, FadeDays-max(0, today-m.Day))
 }
 
 // Score returns a trust score, from 0 to 100.
