@@ -99,8 +99,8 @@ func (m Money) Cmp(n Money) int { return m.d.Cmp(&n.d) }
 // Equal reports whether m and n are the same amount.
 func (m Money) Equal(n Money) bool { return m.Cmp(n) == 0 }
 
-// IsZero reports whether m is $0.
-func (m Money) IsZero() bool { return m.d.IsZero() }
+// Zero reports whether the amount is 0. Under the name IsZero, a stated 0 would be left out of JSON.
+func (m Money) Zero() bool { return m.d.IsZero() }
 
 // Sign returns -1, 0 or 1.
 func (m Money) Sign() int { return m.d.Sign() }

@@ -353,7 +353,7 @@ func TestMoneyIsConservedToEveryEnding(t *testing.T) {
 	assert.EqualValues(t, 112_000e6, dbtest.Value[int64](t, w.DatabaseURL, `SELECT sum(micros) FROM balances WHERE account <> '(outside)'`))
 	for _, id := range ids {
 		e := w.engagement(id)
-		assert.True(t, e.EscrowUSD.IsZero())
+		assert.True(t, e.EscrowUSD.Zero())
 		endings[string(e.Status)] = true
 		for _, p := range e.Agents {
 			if p.Defection != nil {

@@ -26,7 +26,7 @@ func (j *job) instalment(p *protocol.Party) string { return p.Agent + " " + strc
 
 // collect locks as much of a defector's debt as its balance covers.
 func (j *job) collect(ctx context.Context, p *protocol.Party) (taken int64, err error) {
-	if p.Defection.DebtUSD.IsZero() {
+	if p.Defection.DebtUSD.Zero() {
 		return 0, nil
 	}
 	balance, err := ledger.Spendable(ctx, j.tx, p.Agent)
@@ -62,7 +62,7 @@ func (j *job) payOut(p *protocol.Party) {
 func (s *Service) Settle(ctx context.Context, c accounts.Caller, id string) (*protocol.Engagement, error) {
 	return s.act(ctx, c, id, func(j *job) error {
 		p := partyOf(j.Engagement, c.Handle)
-		if p == nil || !stands(p.Defection) || p.Defection.DebtUSD.IsZero() {
+		if p == nil || !stands(p.Defection) || p.Defection.DebtUSD.Zero() {
 			return fault.New(fault.Conflict, "nothing_due", "this account owes nothing on the engagement")
 		}
 		j.note(c.Handle, "settled", "toward a debt of "+p.Defection.DebtUSD.Dollars())

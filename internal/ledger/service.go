@@ -38,7 +38,7 @@ func (s *Service) mirror(ctx context.Context, c accounts.Caller, req protocol.Tr
 		return p, err
 	}
 	var bad protocol.FieldErrors
-	if bad.Amount("/amount_usd", req.AmountUSD); req.AmountUSD.IsZero() {
+	if bad.Amount("/amount_usd", req.AmountUSD); req.AmountUSD.Zero() {
 		bad.Add("/amount_usd", "must be above 0")
 	}
 	if a == nil {
