@@ -20,6 +20,7 @@ tags:
 - {name: Webhooks}
 - {name: Contracts}
 - {name: Engagements}
+- {name: Gateways}
 paths:
   /healthz:
     get:
@@ -1350,6 +1351,76 @@ paths:
           content:
             application/json: {schema: {$ref: '#/components/schemas/DefectionStats'}}
         default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/spend-token:
+    post:
+      operationId: createSpendToken
+      tags: [Gateways]
+      summary: Makes the token with which an agent calls the caller's gateways, and revokes any earlier one
+      description: For the buyer, or a witness that the draft names.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/SpendToken'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/budget:
+    post:
+      operationId: getBudget
+      tags: [Gateways]
+      summary: Tells a gateway the pacts and the spending behind a spend token
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/BudgetRequest'}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Budget'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/reservations:
+    post:
+      operationId: reserve
+      tags: [Gateways]
+      summary: Reserves the worst case of a model call, for a gateway
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: '#/components/schemas/ReservationRequest'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Reservation'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/settlements:
+    post:
+      operationId: settleCall
+      tags: [Gateways]
+      summary: Replaces a reservation with what the call cost, or records a call that was prevented
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/Settlement'}}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Budget'}}
+        default: {$ref: '#/components/responses/Problem'}
 components:
   securitySchemes:
     apiKey:
@@ -1577,6 +1648,20 @@ components:
           description: The net profit of other work that could tempt the agent away.
         outside_offer_per_step_usd: {$ref: '#/components/schemas/Money'}
         buyer_cancel_fee_usd: {$ref: '#/components/schemas/Money'}
+    Budget:
+      type: object
+      description: What a gateway enforces for a draft, and what it has let through.
+      required: [receipt_id, pacts, spent_usd, reserved_usd]
+      properties:
+        receipt_id: {type: string}
+        pacts: {$ref: '#/components/schemas/Pacts'}
+        spent_usd: {$ref: '#/components/schemas/Money'}
+        reserved_usd: {$ref: '#/components/schemas/Money'}
+    BudgetRequest:
+      type: object
+      description: The body of POST /v1/receipts/{id}/budget.
+      required: [token]
+      properties: {token: {type: string}}
     Check:
       type: object
       description: Verdicts that were worked out and not stored.
@@ -2394,6 +2479,25 @@ components:
           type: integer
           format: int64
           description: How much longer a reschedule asks for.
+    MeteredCall:
+      type: object
+      description: A model call, as the native record has it.
+      required: [id, at, model]
+      properties:
+        id: {type: string}
+        at: {type: string, format: date-time}
+        model: {type: string}
+        service_tier: {type: string}
+        input_tokens: {type: integer, format: int64}
+        output_tokens: {type: integer, format: int64}
+        cache_read_tokens: {type: integer, format: int64}
+        cache_write_tokens: {type: integer, format: int64}
+        cache_write_1h_tokens: {type: integer, format: int64}
+        web_searches: {type: integer, format: int64}
+        cost_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: What the provider reported, or the reservation of a call with no usage.
     ModelUsage:
       type: object
       description: One model's share of a run.
@@ -2662,6 +2766,15 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Posting'}}
         next_cursor: {type: string, nullable: true}
+    PreventedCall:
+      type: object
+      description: A model call that a gateway refused. It is no violation.
+      required: [at, model, pact, reason]
+      properties:
+        at: {type: string, format: date-time}
+        model: {type: string}
+        pact: {type: string}
+        reason: {type: string}
     Problem:
       type: object
       description: An RFC 9457 problem document. `code` is stable; `detail` is for people.
@@ -3070,6 +3183,32 @@ components:
         pointer:
           type: string
           description: A JSON `pointer` into the value that starts at `line`.
+    Reservation:
+      type: object
+      description: The answer to a ReservationRequest.
+      required: [outcome, amount_usd]
+      properties:
+        outcome: {type: string, description: 'Granted, busy or exhausted.'}
+        amount_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What was granted, or else what is left of the cap.
+    ReservationRequest:
+      type: object
+      description: The body of POST /v1/receipts/{id}/reservations.
+      required: [token, id, model, least_usd, most_usd]
+      properties:
+        token: {type: string}
+        id:
+          type: string
+          description: The gateway's name for the call. Repeating it gives the same answer.
+        model: {type: string}
+        least_usd:
+          allOf:
+          - {$ref: '#/components/schemas/MoneyInput'}
+          description: The call's worst case with its output limit lowered as far as it can be, and `most_usd` as it was asked for.
+            Both are 0 where no cap is enforced.
+        most_usd: {$ref: '#/components/schemas/MoneyInput'}
     ReviewRequest:
       type: object
       description: The body of POST /v1/flags/{handle}/review.
@@ -3207,6 +3346,21 @@ components:
         version: (devel)
         verifier: {version: '1', prices: 'sha256:e3a6d4d21af592d0'}
         open_signup: false
+    Settlement:
+      type: object
+      description: 'The body of POST /v1/receipts/{id}/settlements: how a call ended.'
+      required: [id, cost_usd]
+      properties:
+        id: {type: string}
+        cost_usd: {$ref: '#/components/schemas/MoneyInput'}
+        calls:
+          type: array
+          items: {$ref: '#/components/schemas/MeteredCall'}
+          description: Empty for a call that the provider did not take.
+        prevented:
+          allOf:
+          - {$ref: '#/components/schemas/PreventedCall'}
+          description: Set for a call that was refused, which has no reservation.
     Side:
       type: object
       description: One party's terms. What is omitted is 0, but the session's value must be given.
@@ -3260,6 +3414,13 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Slash'}}
         next_cursor: {type: string, nullable: true}
+    SpendToken:
+      type: object
+      description: SpendToken lets an agent make model calls through a gateway, for one draft.
+      required: [receipt_id, token]
+      properties:
+        receipt_id: {type: string}
+        token: {type: string, description: Shown once.}
     Status:
       type: string
       description: Status is where a receipt stands. Every status but StatusDraft is final.

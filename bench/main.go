@@ -27,6 +27,7 @@ var parts = []struct {
 	{"reading", reading},
 	{"history", history},
 	{"contracts", contracts},
+	{"gateway", gateways},
 }
 
 func main() {

@@ -99,7 +99,7 @@ type route struct {
 func New(config Config) *API {
 	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
-	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.otlpRoutes(),
+	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.spendRoutes(), a.otlpRoutes(),
 		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes()) {
 		a.Method(rt.method, rt.path, a.handler(rt))
 	}

@@ -25,6 +25,11 @@ type commands struct {
 	ExitCost exitCostCmd `cmd:"" group:"With no server" help:"Judge a contract's exit costs."`
 	Quote    quoteCmd    `cmd:"" group:"With no server" help:"Find the bonds that deter defection and lock nobody in."`
 
+	Wrap    runCmd     `name:"run" cmd:"" group:"While the agent runs" help:"Run a command under pacts, and stop it at the cap."`
+	Gateway gatewayCmd `cmd:"" group:"While the agent runs" help:"Meter model calls as a witness."`
+	Hook    hookCmd    `cmd:"" group:"While the agent runs" help:"Keep Claude Code's tool calls within pacts."`
+	MCP     mcpCmd     `cmd:"" group:"While the agent runs" help:"Serve Surety's tools over MCP." name:"mcp"`
+
 	Draft    draftCmd    `cmd:"" group:"Receipts" help:"Sign pacts into a draft, before the work."`
 	Accept   acceptCmd   `cmd:"" group:"Receipts" help:"Countersign a draft, as its buyer."`
 	Evidence evidenceCmd `cmd:"" group:"Receipts" help:"Add, list, download and erase runtime records."`
@@ -57,6 +62,8 @@ const (
 	exitViolated     = 1
 	exitBadInput     = 2
 	exitUnverifiable = 3
+	exitTimedOut     = 124
+	exitNoCommand    = 127
 )
 
 // exit ends a command with a status, and an error to print if it has one.
@@ -66,6 +73,8 @@ type exit struct {
 }
 
 func (e exit) Error() string { return fmt.Sprint(e.err) }
+
+func (e exit) Unwrap() error { return e.err }
 
 func badInput(err error) error {
 	if err == nil {

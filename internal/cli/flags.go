@@ -75,8 +75,9 @@ type paging struct {
 func (p paging) page() client.Paging { return client.Paging(p) }
 
 type pactFlags struct {
-	Pact  []string `help:"A pact, as NAME=VALUE. Repeat it for more." placeholder:"NAME=VALUE" predictor:"pact" sep:"none"`
-	Pacts string   `help:"A file of pacts: JSON, or NAME=VALUE lines." placeholder:"FILE"       predictor:"file"`
+	Pact      []string `help:"A pact, as NAME=VALUE. Repeat it for more." placeholder:"NAME=VALUE" predictor:"pact" sep:"none"`
+	Pacts     string   `help:"A file of pacts: JSON, or NAME=VALUE lines." placeholder:"FILE"       predictor:"file"`
+	PactsJSON string   `help:"Pacts as a JSON object." name:"pacts-json" placeholder:"JSON"`
 }
 
 func predictPacts() complete.Predictor {
@@ -89,6 +90,9 @@ func predictPacts() complete.Predictor {
 
 func (f pactFlags) parse(e *env) (protocol.Pacts, error) {
 	specs := []protocol.PactSpec{protocol.PactList(f.Pact...)}
+	if f.PactsJSON != "" {
+		specs = append(specs, protocol.PactSpec(f.PactsJSON))
+	}
 	if f.Pacts != "" {
 		text, err := readText(e, f.Pacts)
 		if err != nil {

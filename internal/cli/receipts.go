@@ -12,7 +12,12 @@ import (
 )
 
 type draftCmd struct {
-	Task      string `arg:"" help:"What the agent is hired to do."`
+	Task  string `arg:"" help:"What the agent is hired to do."`
+	terms `embed:""`
+}
+
+// terms are the flags of a draft.
+type terms struct {
 	Buyer     string `help:"The buyer's handle." placeholder:"HANDLE"`
 	pactFlags `embed:""`
 	Price     *protocol.Money `help:"What the buyer pays, in US dollars." placeholder:"USD"`
@@ -28,21 +33,25 @@ func (c *draftCmd) Run(e *env) error {
 	if err != nil {
 		return err
 	}
+	return show(e, c.output, render.Receipt)(c.draft(e, c.Task, parsed))
+}
+
+func (c *terms) draft(e *env, task string, parsed protocol.Pacts) (none protocol.Receipt, err error) {
 	api, err := c.signer()
 	if err != nil {
-		return err
+		return none, err
 	}
-	req := protocol.DraftRequest{Task: c.Task, Buyer: c.Buyer, Pacts: parsed.Spec(), PriceUSD: c.Price, BondUSD: c.Bond, Witnesses: c.Witness}
+	req := protocol.DraftRequest{Task: task, Buyer: c.Buyer, Pacts: parsed.Spec(), PriceUSD: c.Price, BondUSD: c.Bond, Witnesses: c.Witness}
 	if c.Metadata != "" {
 		if _, err := protocol.Canonical([]byte(c.Metadata)); err != nil {
-			return badInput(fmt.Errorf("--metadata: %w", err))
+			return none, badInput(fmt.Errorf("--metadata: %w", err))
 		}
 		req.Metadata = protocol.RawJSON(c.Metadata)
 	}
 	if c.ExpiresIn != 0 {
 		req.ExpiresAt = new(time.Now().Add(time.Duration(c.ExpiresIn)))
 	}
-	return show(e, c.output, render.Receipt)(api.Draft(e.ctx, req))
+	return api.Draft(e.ctx, req)
 }
 
 type oneReceipt struct {

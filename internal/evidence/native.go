@@ -32,6 +32,7 @@ type nativeRecord struct {
 	ToolCalls      []nativeToolCall  `json:"tool_calls"`
 	ExternalCalls  []nativeRequest   `json:"external_calls"`
 	Transfers      []rawJSON         `json:"human_data_transfers"`
+	Prevented      []rawJSON         `json:"prevented_calls"`
 	Output         rawJSON           `json:"output"`
 	Metadata       rawJSON           `json:"metadata"`
 }
@@ -194,6 +195,9 @@ func (r nativeReader) add(data []byte) error {
 	}
 	r.modelCalls(&n, scope, end.t)
 	r.otherCalls(&n, scope)
+	if len(n.Prevented) > 0 {
+		r.Caveats = append(r.Caveats, fmt.Sprintf("model calls that a gateway prevented, and that did not run: %d", len(n.Prevented)))
+	}
 	if len(n.Output) > 0 && n.Output.Kind() != 'n' {
 		text := []byte(n.Output)
 		if n.Output.Kind() == '"' {

@@ -49,9 +49,13 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 	if now.Before(receipt.DraftedAt) {
 		now = receipt.DraftedAt
 	}
-	if own := how.record; own != nil && !slices.ContainsFunc(list, func(h held) bool { return h.submitter == r.agent && h.Digest == own.Digest }) {
-		list = append(list, held{r.agent, own})
-		w.Add(insertEvidence, r.id, r.agent, own.Digest, own.Format, own.Bytes, now, []byte(nil), blob.Pack(how.content), int64(0))
+	if how.record != nil {
+		list = hold(list, held{r.agent, how.record, how.content})
+	}
+	for _, h := range list {
+		if h.content != nil {
+			w.Add(insertEvidence, r.id, h.submitter, h.Digest, h.Format, h.Bytes, now, []byte(nil), blob.Pack(h.content), int64(0))
+		}
 	}
 	if err := s.conclude(&receipt, &r, list, how, now); err != nil {
 		return nil, nil, err
@@ -142,6 +146,9 @@ func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req p
 	if err := cmp.Or(fault.Fields(fault.CodeInvalid, bad), s.open(r)); err != nil {
 		return nil, err
 	}
+	if err := s.drain(ctx, r); err != nil {
+		return nil, err
+	}
 	issue := func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
 		if err := s.issueStatement(w, c, r, req, &how); err != nil {
 			return nil, nil, err
@@ -206,6 +213,10 @@ func (s *Service) Cancel(ctx context.Context, c accounts.Caller, id string) (pro
 		return nil, err
 	} else if !r.hasParty(c) {
 		return nil, fault.NotYours("only the agent and the buyer cancel a draft")
+	} else if c.Is(r.buyer) || r.acceptance == nil {
+		if err := s.drain(ctx, r); err != nil {
+			return nil, err
+		}
 	}
 	return s.closeLocked(ctx, id, func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
 		if c.Is(r.buyer) {

@@ -21,6 +21,8 @@ import (
 type held struct {
 	submitter string
 	*evidence.Record
+	// content is set on a record that is not stored yet.
+	content []byte
 }
 
 func (r *stored) describe(h held) protocol.Evidence {
@@ -35,7 +37,7 @@ func records(ctx context.Context, q db.Querier, r *stored) ([]held, error) {
 	if r.revision == 0 {
 		return nil, nil
 	}
-	return db.Collect(ctx, q, func(row pgx.CollectableRow) (h held, err error) {
+	list, err := db.Collect(ctx, q, func(row pgx.CollectableRow) (h held, err error) {
 		var data []byte
 		if err = row.Scan(&h.submitter, &data); err != nil {
 			return h, err
@@ -46,6 +48,22 @@ func records(ctx context.Context, q db.Querier, r *stored) ([]held, error) {
 		h.Record, err = evidence.DecodeRecord(data)
 		return h, err
 	}, `SELECT submitter, record FROM evidence WHERE receipt_id = $1 AND record IS NOT NULL ORDER BY added_at, submitter, digest`, r.id)
+	if err != nil {
+		return nil, err
+	}
+	metered, err := meteredRecords(ctx, q, r.id)
+	for _, m := range metered {
+		list = hold(list, m)
+	}
+	return list, err
+}
+
+// hold adds a record, unless its submitter has already given it.
+func hold(list []held, h held) []held {
+	if slices.ContainsFunc(list, func(old held) bool { return old.submitter == h.submitter && old.Digest == h.Digest }) {
+		return list
+	}
+	return append(list, h)
 }
 
 func (s *Service) judge(r *stored, draft *protocol.Receipt, list []held) pacts.Result {

@@ -48,7 +48,7 @@ func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string,
 		return protocol.Upload{}, err
 	}
 	alone := pacts.Input{Prices: s.Prices, Now: r.changedAt, Submissions: []pacts.Submission{{Role: pacts.RoleAgent, Records: []*evidence.Record{record}}}}
-	upload := protocol.Upload{Evidence: r.describe(held{submitter, record}), Runtime: pacts.Verify(alone).Runtime}
+	upload := protocol.Upload{Evidence: r.describe(held{submitter: submitter, Record: record}), Runtime: pacts.Verify(alone).Runtime}
 	parsed = blob.Pack(parsed)
 	return db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.Upload, error) {
 		if _, err := s.lockDraft(ctx, tx, id); err != nil {

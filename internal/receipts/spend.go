@@ -1,0 +1,173 @@
+package receipts
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// MaxMeteredCalls bounds the calls that go through gateways on one draft.
+const MaxMeteredCalls = 100_000
+
+var errBadToken = fault.New(fault.Forbidden, "bad_spend_token", "the spend token is not one of this gateway's, or has been revoked")
+
+// budget is a locked draft, and its spending.
+type budget struct {
+	protocol.Budget
+	calls, prevented int64
+	// admits is true when the token that was shown is in force.
+	admits bool
+}
+
+// withBudget locks a draft for the account that runs a gateway. The revision
+// rises, so that a close which is under way judges again.
+func (s *Service) withBudget(ctx context.Context, c accounts.Caller, id, token string, fn func(db.Tx, *budget) error) error {
+	return s.DB.Do(ctx, func(tx db.Tx) error {
+		r, err := lock(ctx, tx, id)
+		if err != nil {
+			return err
+		}
+		if submitter, err := r.submitter(c); err != nil {
+			return err
+		} else if submitter == r.agent {
+			return fault.NotYours("a gateway is run by the buyer, or by a witness that the draft names")
+		}
+		draft, err := r.decode()
+		if err = errors.Join(err, s.open(r)); err != nil {
+			return err
+		}
+		b := &budget{Budget: protocol.Budget{ReceiptID: id, Pacts: draft.Pacts}}
+		var spent, reserved int64
+		err = tx.QueryRow(ctx, `
+			WITH raised AS (UPDATE receipts SET revision = revision + 1 WHERE id = $1)
+			SELECT spent_micros, reserved_micros, calls, prevented, NOT revoked AND EXISTS (SELECT FROM spend_tokens WHERE (receipt_id, witness, hash) = ($1, $2, $3))
+			FROM budgets WHERE receipt_id = $1`, id, c.Handle, ids.Hash(token)).Scan(&spent, &reserved, &b.calls, &b.prevented, &b.admits)
+		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		b.SpentUSD, b.ReservedUSD = protocol.Micros(spent), protocol.Micros(reserved)
+		return fn(tx, b)
+	})
+}
+
+// NewSpendToken lets an agent spend through the caller's gateways. Only the owner
+// of a provider's key may grant that, so the agent cannot make one itself.
+func (s *Service) NewSpendToken(ctx context.Context, c accounts.Caller, id string) (protocol.SpendToken, error) {
+	token := ids.Secret(protocol.SpendTokenPrefix + strings.TrimPrefix(id, "rcp_"))
+	return protocol.SpendToken{ReceiptID: id, Token: token}, s.withBudget(ctx, c, id, "", func(tx db.Tx, _ *budget) error {
+		var revoked bool
+		err := tx.QueryRow(ctx, `
+			WITH made AS (INSERT INTO spend_tokens VALUES ($1, $2, $3) ON CONFLICT (receipt_id, witness) DO UPDATE SET hash = $3)
+			INSERT INTO budgets AS b (receipt_id) VALUES ($1) ON CONFLICT (receipt_id) DO UPDATE SET revoked = b.revoked RETURNING revoked`, id, c.Handle, ids.Hash(token)).Scan(&revoked)
+		if revoked {
+			return fault.New(fault.Conflict, CodeNotADraft, "the draft is being closed")
+		}
+		return err
+	})
+}
+
+// Budget returns what a gateway must enforce for a token.
+func (s *Service) Budget(ctx context.Context, c accounts.Caller, id string, req protocol.BudgetRequest) (out protocol.Budget, err error) {
+	err = s.withBudget(ctx, c, id, req.Token, func(_ db.Tx, b *budget) error {
+		if out = b.Budget; !b.admits {
+			return errBadToken
+		}
+		return nil
+	})
+	return out, err
+}
+
+func micros(pointer string, amount protocol.Money) (int64, error) {
+	n, err := amount.InMicros()
+	if err != nil || n < 0 || n > protocol.MaxAmountUSD*1e6 {
+		return 0, fault.New(fault.Invalid, fault.CodeInvalid, "an amount is from 0 to $1,000,000,000, in at most 6 places").At(pointer)
+	}
+	return n, nil
+}
+
+// Reserve holds a call's worst case against the cap.
+func (s *Service) Reserve(ctx context.Context, c accounts.Caller, id string, req protocol.ReservationRequest) (got protocol.Reservation, err error) {
+	if _, err := micros("/most_usd", req.MostUSD); err != nil {
+		return got, err
+	}
+	err = s.withBudget(ctx, c, id, req.Token, func(tx db.Tx, b *budget) error {
+		if !b.admits {
+			return errBadToken
+		}
+		var held int64
+		err := tx.QueryRow(ctx, `SELECT reserved_micros FROM metered_calls WHERE (receipt_id, witness, id) = ($1, $2, $3)`, id, c.Handle, req.ID).Scan(&held)
+		if got = (protocol.Reservation{Outcome: protocol.Granted, AmountUSD: protocol.Micros(held)}); !errors.Is(err, pgx.ErrNoRows) {
+			return err
+		}
+		if b.calls >= MaxMeteredCalls {
+			return fault.New(fault.Conflict, "too_many_calls", "a draft has at most %d metered calls", MaxMeteredCalls)
+		}
+		if got = b.Grant(req); got.Outcome != protocol.Granted {
+			return nil
+		}
+		if held, err = got.AmountUSD.InMicros(); err == nil {
+			_, err = tx.Exec(ctx, `
+				WITH made AS (INSERT INTO metered_calls VALUES ($1, $2, $3, $4, $5, $6))
+				UPDATE budgets SET reserved_micros = reserved_micros + $6, calls = calls + 1 WHERE receipt_id = $1`, id, c.Handle, req.ID, tx.Now, []byte(req.Model), held)
+		}
+		return err
+	})
+	return got, err
+}
+
+// Settle replaces a reservation with what its call cost. A repeat changes nothing.
+func (s *Service) Settle(ctx context.Context, c accounts.Caller, id string, req protocol.Settlement) (out protocol.Budget, err error) {
+	cost, err := micros("/cost_usd", req.CostUSD)
+	if err != nil {
+		return out, err
+	}
+	// What cannot be read now could not be read at the close either.
+	var alone protocol.MeteredRun
+	alone.Add(req)
+	if _, err := meteredRecord(c.Handle, alone); err != nil {
+		return out, refuse(err)
+	}
+	settlement, err := json.Marshal(req)
+	if err != nil {
+		return out, err
+	}
+	err = s.withBudget(ctx, c, id, "", func(tx db.Tx, b *budget) (err error) {
+		if out = b.Budget; req.Prevented != nil {
+			if b.prevented < protocol.MaxPreventedCalls {
+				_, err = tx.Exec(ctx, `
+					WITH made AS (INSERT INTO metered_calls SELECT receipt_id, $2, $3, $4, '', 0, $5 FROM budgets WHERE receipt_id = $1 ON CONFLICT DO NOTHING RETURNING 1)
+					UPDATE budgets SET prevented = prevented + 1 FROM made WHERE receipt_id = $1`, id, c.Handle, req.ID, tx.Now, settlement)
+			}
+			return err
+		}
+		var spent, reserved int64
+		err = tx.QueryRow(ctx, `
+			WITH settled AS (UPDATE metered_calls SET settlement = $4 WHERE (receipt_id, witness, id) = ($1, $2, $3) AND settlement IS NULL RETURNING reserved_micros AS held)
+			UPDATE budgets SET reserved_micros = reserved_micros - held, spent_micros = spent_micros + $5 FROM settled WHERE receipt_id = $1
+			RETURNING spent_micros, reserved_micros`, id, c.Handle, req.ID, settlement, cost).Scan(&spent, &reserved)
+		if errors.Is(err, pgx.ErrNoRows) {
+			return nil
+		}
+		out.SpentUSD, out.ReservedUSD = protocol.Micros(spent), protocol.Micros(reserved)
+		return err
+	})
+	return out, err
+}
+
+func meteredRecord(witness string, run protocol.MeteredRun) (h held, err error) {
+	if h.content, err = json.Marshal(run); err == nil {
+		h.submitter = witness
+		h.Record, err = evidence.ReadNative(h.content)
+	}
+	return h, err
+}

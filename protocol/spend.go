@@ -1,0 +1,155 @@
+package protocol
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// SpendToken lets an agent make model calls through a gateway, for one draft.
+type SpendToken struct {
+	ReceiptID string `json:"receipt_id"`
+	// Token is shown once.
+	Token string `json:"token"`
+}
+
+// Budget is what a gateway enforces for a draft, and what it has let through.
+type Budget struct {
+	ReceiptID   string `json:"receipt_id"`
+	Pacts       Pacts  `json:"pacts"`
+	SpentUSD    Money  `json:"spent_usd"`
+	ReservedUSD Money  `json:"reserved_usd"`
+}
+
+// BudgetRequest is the body of POST /v1/receipts/{id}/budget.
+type BudgetRequest struct {
+	Token string `json:"token" validate:"notblank,max=200"`
+}
+
+// ReservationRequest is the body of POST /v1/receipts/{id}/reservations.
+type ReservationRequest struct {
+	Token string `json:"token" validate:"notblank,max=200"`
+	// ID is the gateway's name for the call. Repeating it gives the same answer.
+	ID    string `json:"id" validate:"notblank,max=100"`
+	Model string `json:"model" validate:"notblank,max=512"`
+	// LeastUSD is the call's worst case with its output limit lowered as far as it
+	// can be, and MostUSD as it was asked for. Both are 0 where no cap is enforced.
+	LeastUSD Money `json:"least_usd"`
+	MostUSD  Money `json:"most_usd"`
+}
+
+// The outcomes of a ReservationRequest.
+const (
+	// Granted lets the call go ahead.
+	Granted = "granted"
+	// Busy means that it will fit if calls in flight leave enough.
+	Busy = "busy"
+	// Exhausted means that it can never fit.
+	Exhausted = "exhausted"
+)
+
+// Reservation is the answer to a ReservationRequest.
+type Reservation struct {
+	// Outcome is granted, busy or exhausted.
+	Outcome string `json:"outcome"`
+	// AmountUSD is what was granted, or else what is left of the cap.
+	AmountUSD Money `json:"amount_usd"`
+}
+
+// Grant decides a reservation. A call is lowered only to fit what has been spent,
+// and never to fit beside calls in flight, which mostly cost far less than they hold.
+func (b Budget) Grant(req ReservationRequest) Reservation {
+	if b.Pacts.MaxCostUSD == nil || req.MostUSD.Zero() {
+		return Reservation{Outcome: Granted}
+	}
+	left := b.Pacts.MaxCostUSD.Truncate(6).Sub(b.SpentUSD)
+	want := req.MostUSD
+	if want.Cmp(left) > 0 {
+		want = left
+	}
+	switch {
+	case left.Sign() <= 0 || want.Cmp(req.LeastUSD) < 0:
+		return Reservation{Exhausted, left}
+	case want.Add(b.ReservedUSD).Cmp(left) > 0:
+		return Reservation{Busy, left}
+	}
+	return Reservation{Granted, want}
+}
+
+// Settlement is the body of POST /v1/receipts/{id}/settlements: how a call ended.
+type Settlement struct {
+	ID      string `json:"id" validate:"notblank,max=100"`
+	CostUSD Money  `json:"cost_usd"`
+	// Calls is empty for a call that the provider did not take.
+	Calls []MeteredCall `json:"calls,omitzero" validate:"max=100"`
+	// Prevented is set for a call that was refused, which has no reservation.
+	Prevented *PreventedCall `json:"prevented,omitzero"`
+}
+
+// MeteredCall is a model call, as the native record has it.
+type MeteredCall struct {
+	ID                 string    `json:"id"`
+	At                 time.Time `json:"at"`
+	Model              string    `json:"model"`
+	ServiceTier        string    `json:"service_tier,omitzero"`
+	InputTokens        *int64    `json:"input_tokens,omitzero"`
+	OutputTokens       *int64    `json:"output_tokens,omitzero"`
+	CacheReadTokens    int64     `json:"cache_read_tokens,omitzero"`
+	CacheWriteTokens   int64     `json:"cache_write_tokens,omitzero"`
+	CacheWrite1hTokens int64     `json:"cache_write_1h_tokens,omitzero"`
+	WebSearches        int64     `json:"web_searches,omitzero"`
+	// CostUSD is what the provider reported, or the reservation of a call with no usage.
+	CostUSD *Money `json:"cost_usd,omitzero"`
+}
+
+// PreventedCall is a model call that a gateway refused. It is no violation.
+type PreventedCall struct {
+	At     time.Time `json:"at"`
+	Model  string    `json:"model" validate:"max=512"`
+	Pact   string    `json:"pact" validate:"notblank,max=100"`
+	Reason string    `json:"reason" validate:"max=2000"`
+}
+
+// MeteredRun is the native record of what went through a gateway. It lists no
+// tools: a gateway sees that a model asked for one, and not whether it ran.
+type MeteredRun struct {
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+	// ModelCalls is omitted if the gateway was never used, since the calls may have gone around it.
+	ModelCalls     []MeteredCall   `json:"model_calls,omitzero"`
+	PreventedCalls []PreventedCall `json:"prevented_calls,omitzero"`
+
+	seen map[string]int
+}
+
+// MaxPreventedCalls bounds the refused calls that a record lists.
+const MaxPreventedCalls = 1000
+
+// Add adds how a call ended.
+func (r *MeteredRun) Add(s Settlement) {
+	if r.seen == nil {
+		r.ModelCalls, r.seen = []MeteredCall{}, map[string]int{}
+	}
+	for _, call := range s.Calls {
+		// A record counts an id once, and each of these was a call of its own.
+		if r.seen[call.ID]++; r.seen[call.ID] > 1 {
+			call.ID += "#" + strconv.Itoa(r.seen[call.ID])
+		}
+		r.ModelCalls = append(r.ModelCalls, call)
+	}
+	if s.Prevented != nil && len(r.PreventedCalls) < MaxPreventedCalls {
+		r.PreventedCalls = append(r.PreventedCalls, *s.Prevented)
+	}
+}
+
+// SpendTokenPrefix begins every spend token.
+const SpendTokenPrefix = "spt_"
+
+// ReceiptOfSpendToken returns the id of the draft that a spend token names.
+func ReceiptOfSpendToken(token string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(token, SpendTokenPrefix), "_")
+	return "rcp_" + id
+}
+
+// MaxCallTime bounds one call through a gateway.
+const MaxCallTime = 30 * time.Minute
