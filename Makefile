@@ -8,6 +8,7 @@ demo: setup build
 	@bin/surety demo
 
 test: setup
+	@scripts/setup node python3 curl
 	$(GO) test $(TESTFLAGS) ./...
 
 run: setup build
@@ -21,9 +22,10 @@ setup:
 	@scripts/setup go postgres
 
 lint:
-	@scripts/setup go golangci-lint
+	@scripts/setup go golangci-lint node
 	$(GO) vet ./...
 	env golangci-lint run
+	cd sdk/typescript && npm ci --no-audit && npm run build
 
 # BENCH names the parts to run, as in "make bench BENCH=writes".
 bench: setup build

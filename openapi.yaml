@@ -2589,6 +2589,7 @@ components:
                 body: {}
                 status: {type: integer, minimum: 0}
         human_data_transfers: {type: array, items: {}}
+        prevented_calls: {type: array, items: {}}
         output: {}
         metadata: {}
     Offer:

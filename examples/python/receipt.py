@@ -1,0 +1,16 @@
+"""Drafts a receipt, overspends, and issues it. Set SURETY_URL and SURETY_API_KEY."""
+
+import json
+import os
+import urllib.request
+
+
+def post(path: str, body: dict) -> dict:
+    headers = {"Authorization": "Bearer " + os.environ["SURETY_API_KEY"], "Content-Type": "application/json"}
+    with urllib.request.urlopen(urllib.request.Request(os.environ["SURETY_URL"] + path, json.dumps(body).encode(), headers)) as answer:
+        return json.load(answer)
+
+
+draft = post("/v1/receipts", {"task": "Summarise the tickets", "pacts": ["max_cost_usd=20"]})
+receipt = post(f"/v1/receipts/{draft['id']}/issue", {"runtime": {"cost_usd": "23.10"}})
+print(receipt["status"], receipt["verdicts"][0]["reason"])

@@ -1,0 +1,10 @@
+import type { components, operations } from "./schema.js";
+
+export type { components, operations, paths } from "./schema.js";
+export type Schemas = components["schemas"];
+export type DraftRequest = Schemas["DraftRequest"];
+export type NativeRecord = Schemas["NativeRecord"];
+export type Problem = Schemas["Problem"];
+export type Receipt = Schemas["Receipt"];
+export type WebhookEvent = Schemas["Event"];
+export type ReceiptFilter = Omit<NonNullable<operations["listReceipts"]["parameters"]["query"]>, "cursor">;
