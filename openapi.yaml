@@ -3210,6 +3210,9 @@ components:
           description: The call's worst case with its output limit lowered as far as it can be, and `most_usd` as it was asked for.
             Both are 0 where no cap is enforced.
         most_usd: {$ref: '#/components/schemas/MoneyInput'}
+        unbounded:
+          type: boolean
+          description: '`unbounded` says that the call may cost more, so that its reservation is no evidence of its cost.'
     ReviewRequest:
       type: object
       description: The body of POST /v1/flags/{handle}/review.

@@ -50,9 +50,11 @@ func gateways(ctx context.Context, dir string) error {
 	upstream, _ := url.Parse(provider.URL)
 	names, urls := []string{"direct", "in memory", "as a witness"}, []string{provider.URL}
 	for _, store := range []gateway.Store{gateway.NewLocal(promised), remote} {
-		s := httptest.NewServer(gateway.New(gateway.Config{
+		proxy := gateway.New(gateway.Config{
 			Anthropic: gateway.Upstream{URL: upstream, Key: "k"}, OwnKeys: true, Store: store, Prices: pricing.Embedded(), Log: slog.Default(), Now: time.Now,
-		}))
+		})
+		s := httptest.NewServer(proxy)
+		defer proxy.Wait()
 		defer s.Close()
 		urls = append(urls, s.URL)
 	}
@@ -78,6 +80,8 @@ func gateways(ctx context.Context, dir string) error {
 				return err
 			}
 			times[i] = append(times[i], time.Since(began))
+			// An agent pauses between calls, and each is settled meanwhile.
+			time.Sleep(3 * time.Millisecond)
 		}
 	}
 	for i, base := range urls {

@@ -24,5 +24,6 @@ CREATE TABLE metered_calls (
     model           bytea NOT NULL,
     reserved_micros bigint NOT NULL,
     settlement      bytea,
+    unbounded       boolean NOT NULL DEFAULT false,
     PRIMARY KEY (receipt_id, witness, id)
 );

@@ -36,6 +36,8 @@ type ReservationRequest struct {
 	// can be, and MostUSD as it was asked for. Both are 0 where no cap is enforced.
 	LeastUSD Money `json:"least_usd"`
 	MostUSD  Money `json:"most_usd"`
+	// Unbounded says that the call may cost more, so that its reservation is no evidence of its cost.
+	Unbounded bool `json:"unbounded,omitzero"`
 }
 
 // The outcomes of a ReservationRequest.

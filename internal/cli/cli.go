@@ -93,7 +93,14 @@ type env struct {
 // Run runs one command, and returns its exit status.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	exited := -1
-	parser := kong.Must(&commands{}, append(server.FlagOptions(),
+	var grammar any = &commands{}
+	if len(args) > 0 && args[0] == "hook" {
+		// A hook runs before every tool call, and reading the other commands would take longer than its work.
+		grammar = &struct {
+			Hook hookCmd `cmd:"" help:"Keep Claude Code's tool calls within pacts."`
+		}{}
+	}
+	parser := kong.Must(grammar, append(server.FlagOptions(),
 		kong.Name("surety"), kong.Description("Surety holds AI agents to their promises."), kong.Writers(stdout, stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}), kong.Exit(func(status int) { exited = status }),
 	)...)

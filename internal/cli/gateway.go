@@ -83,7 +83,9 @@ func (c *gatewayServeCmd) Run(e *env) error {
 		return err
 	}
 	config.Store = gateway.NewRemote(api)
-	return serveUntilStopped(e, c.Listen, gateway.New(config))
+	proxy := gateway.New(config)
+	defer proxy.Wait()
+	return serveUntilStopped(e, c.Listen, proxy)
 }
 
 // listen serves in the background. Stop gives requests a time to end, cuts off

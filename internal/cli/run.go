@@ -23,6 +23,9 @@ import (
 // acceptPoll is how often a draft is read while it waits for its buyer.
 const acceptPoll = 500 * time.Millisecond
 
+// longestRunSeconds is a century, which keeps a limit within a time.Duration.
+const longestRunSeconds = 100 * 365 * 86400
+
 type runCmd struct {
 	Command       []string `arg:"" help:"The command, after --." passthrough:"partial"`
 	Task          string   `help:"What the agent is hired to do (default: the command's name)."`
@@ -66,18 +69,20 @@ func (c *runCmd) Run(e *env) error {
 	}
 	budget := gateway.NewLocal(promised)
 	config.Store = budget
-	base, stop, err := listen(e.ctx, "127.0.0.1:0", gateway.New(config))
+	proxy := gateway.New(config)
+	base, stop, err := listen(e.ctx, "127.0.0.1:0", proxy)
 	if err != nil {
 		return err
 	}
 	child := child{args: c.Command, env: childEnv(base, id, promised, c.Observe)}
 	if promised.MaxRuntimeSeconds != nil && !c.Observe {
-		child.limit = new(time.Duration(*promised.MaxRuntimeSeconds * float64(time.Second)))
+		child.limit = new(time.Duration(min(*promised.MaxRuntimeSeconds, longestRunSeconds) * float64(time.Second)))
 	}
 	began := time.Now()
 	status, failed := child.run(e)
 	ended := began.Add(time.Since(began))
 	stop(time.Second)
+	proxy.Wait()
 	record := budget.Record()
 	record.StartedAt, record.EndedAt = began.UTC(), ended.UTC()
 

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/surety-dev/surety/internal/ids"
@@ -65,14 +66,18 @@ type Config struct {
 type Gateway struct {
 	Config
 	transport *http.Transport
+	settling  sync.WaitGroup
 }
 
 // New returns a gateway.
 func New(config Config) *Gateway {
-	return &Gateway{config, &http.Transport{
+	return &Gateway{Config: config, transport: &http.Transport{
 		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 256, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 10 * time.Second,
 	}}
 }
+
+// Wait returns once every call that has been answered is settled. Stop serving first.
+func (g *Gateway) Wait() { g.settling.Wait() }
 
 // call is one request on its way through.
 type call struct {
@@ -140,8 +145,9 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request, d *dialect) erro
 		return err
 	}
 	var a answer
-	// The proxy panics to cut the caller off when the provider does.
-	defer func() { g.settle(r.Context(), c, g.meter(c, &a)) }()
+	// This is deferred because the proxy panics to cut the caller off when the provider does.
+	// The caller need not wait for it: its next call, or its issue, does.
+	defer g.settling.Go(func() { g.settle(r.Context(), c, g.meter(c, &a)) })
 	if body, err = c.forwarded(limit); err == nil {
 		g.forward(w, r, c, body, &a)
 	}
@@ -169,6 +175,7 @@ func (g *Gateway) admit(ctx context.Context, c *call, p protocol.Pacts) (limit i
 			return 0, &refusal{http.StatusForbidden, "model_not_priced", "the price table has no price for " + c.Model + ", so the cap forbids it", "max_cost_usd"}
 		}
 		req.LeastUSD, _ = w.cost(w.least)
+		req.Unbounded = c.unbounded
 	}
 	ctx, cancel := context.WithTimeout(ctx, MaxCallTime)
 	defer cancel()

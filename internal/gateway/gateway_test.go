@@ -66,7 +66,8 @@ func TestRefusals(t *testing.T) {
 		`{"model":"o3"}`: "403 does not allow o3", `{"model":"homemade"}`: "403 no price", `{"model":"gpt-4o","model":"o3"}`: "400 duplicate",
 		`{"model":"gpt-4o","n":1e99}`: "400 cannot be read", `{"model":"gpt-4o","max_tokens":-1}`: "400 output limit", `[`: "400 cannot be read", `{}`: "400 name a model",
 		`{"model":"gpt-4o","tools":[{"type":"web_search_20250305"}]}`: "403 provider-side tool", `{"model":"gpt-4o","previous_response_id":"r"}`: "403 previous_response_id",
-		`{"model":"gpt-4o","input":[{"id":"msg_1"}]}`: "403 stored content", content(`{"type":"image","source":{"type":"url"}}`): "403 image by URL",
+		`{"model":"gpt-4o","input":[{"type":"reasoning","id":"rs_1"}]}`: "403 stored reasoning",
+		`{"model":"gpt-4o","input":[{"id":"msg_1"}]}`:                   "403 stored content", content(`{"type":"image","source":{"type":"url"}}`): "403 image by URL",
 		content(`{"type":"image_url","image_url":{"url":"https://example.com/a.png"}}`): "403 image by URL", content(`{"type":"document","source":{"type":"base64"}}`): "403 document",
 		`{"model":"gpt-4o","input":"` + strings.Repeat("a", 3<<20) + `"}`: "402 is left of the cap",
 	} {

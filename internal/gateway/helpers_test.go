@@ -89,6 +89,7 @@ func message(limit int, more string) string {
 type rig struct {
 	t *testing.T
 	*httptest.Server
+	proxy *gateway.Gateway
 	store gateway.Store
 	token string
 }
@@ -102,9 +103,11 @@ func newRig(t *testing.T, p *provider, store gateway.Store, changes ...func(*gat
 	for _, change := range changes {
 		change(&config)
 	}
-	s := httptest.NewServer(gateway.New(config))
+	proxy := gateway.New(config)
+	s := httptest.NewServer(proxy)
+	t.Cleanup(proxy.Wait)
 	t.Cleanup(s.Close)
-	return &rig{t: t, Server: s, store: store}
+	return &rig{t: t, Server: s, proxy: proxy, store: store}
 }
 
 func local(t *testing.T, promises ...string) *gateway.Local {
@@ -127,6 +130,7 @@ func (r *rig) post(path, body string) (int, string) {
 // judge ends a local run, and judges its record.
 func (r *rig) judge() protocol.Check {
 	r.Close()
+	r.proxy.Wait()
 	store, _ := r.store.(*gateway.Local)
 	record := Must(evidence.ReadNative(Must(json.Marshal(store.Record()))(r.t)))(r.t)
 	return verify(Must(store.Pacts(r.t.Context(), ""))(r.t), record)

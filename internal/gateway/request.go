@@ -70,12 +70,13 @@ type part struct {
 	Source struct {
 		Type string `json:"type"`
 	} `json:"source"`
-	ImageURL link    `json:"image_url"`
-	Role     string  `json:"role"`
-	ID       string  `json:"id"`
-	Audio    present `json:"audio"`
-	Content  parts   `json:"content"`
-	Output   parts   `json:"output"`
+	ImageURL  link    `json:"image_url"`
+	Role      string  `json:"role"`
+	ID        string  `json:"id"`
+	Audio     present `json:"audio"`
+	Encrypted present `json:"encrypted_content"`
+	Content   parts   `json:"content"`
+	Output    parts   `json:"output"`
 }
 
 // parts is a list of parts, one part, or anything else, which holds none.
@@ -189,6 +190,10 @@ func (r *request) unbounded() (why string, images int64) {
 				}
 			case "file", "input_file", "container_upload", "input_audio", "item_reference":
 				why = "content of the type " + p.Type
+			case "reasoning":
+				if !p.Encrypted {
+					why = "a reference to stored reasoning"
+				}
 			case "":
 				if bool(p.Audio) || (p.ID != "" && p.Role == "") {
 					why = "a reference to stored content"
@@ -223,12 +228,12 @@ func (r *request) forwarded(limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if names, _ := r.limits(); limit > 0 {
+	if names, stated := r.limits(); limit > 0 {
 		if names == nil {
-			names = r.dialect.limits[:1]
+			names, stated = r.dialect.limits[:1], []*int64{&limit}
 		}
-		for _, name := range names {
-			members[name] = strconv.AppendInt(nil, limit, 10)
+		for i, name := range names {
+			members[name] = strconv.AppendInt(nil, min(limit, *stated[i]), 10)
 		}
 	}
 	return json.Marshal(members, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))

@@ -98,6 +98,12 @@ func TestADeadGatewaysCallIsChargedItsReservation(t *testing.T) {
 		got[v.Pact] = string(v.Outcome) + v.Observed
 	}
 	assert.Equal(t, map[string]string{"max_cost_usd": "held0.6", "max_runtime_seconds": "unverifiable", "tools_blocklist": "unverifiable"}, got)
+
+	j = newJob(t, "max_cost_usd=1")
+	req.Token, req.Unbounded = j.token, true
+	Must(j.witness.Reserve(ctx, req))(t)
+	j.Jump(time.Hour)
+	assert.Equal(t, protocol.Unverifiable, Must(j.agent.Issue(ctx, j.id, nil))(t).Verdicts[0].Outcome, "its reservation bounds nothing")
 }
 
 func TestASpendTokenDoesNothingElse(t *testing.T) {

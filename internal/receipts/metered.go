@@ -71,7 +71,7 @@ func meteredRecords(ctx context.Context, q db.Querier, id string) (list []held, 
 		}
 		runs[witness].Add(s)
 		return struct{}{}, err
-	}, `SELECT witness, id, at, model, reserved_micros, settlement FROM metered_calls WHERE receipt_id = $1 ORDER BY at, id`, id)
+	}, `SELECT witness, id, at, model, CASE WHEN unbounded THEN 0 ELSE reserved_micros END, settlement FROM metered_calls WHERE receipt_id = $1 ORDER BY at, id`, id)
 	if err != nil {
 		return nil, err
 	}

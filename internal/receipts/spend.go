@@ -117,8 +117,8 @@ func (s *Service) Reserve(ctx context.Context, c accounts.Caller, id string, req
 		}
 		if held, err = got.AmountUSD.InMicros(); err == nil {
 			_, err = tx.Exec(ctx, `
-				WITH made AS (INSERT INTO metered_calls VALUES ($1, $2, $3, $4, $5, $6))
-				UPDATE budgets SET reserved_micros = reserved_micros + $6, calls = calls + 1 WHERE receipt_id = $1`, id, c.Handle, req.ID, tx.Now, []byte(req.Model), held)
+				WITH made AS (INSERT INTO metered_calls VALUES ($1, $2, $3, $4, $5, $6, NULL, $7))
+				UPDATE budgets SET reserved_micros = reserved_micros + $6, calls = calls + 1 WHERE receipt_id = $1`, id, c.Handle, req.ID, tx.Now, []byte(req.Model), held, req.Unbounded)
 		}
 		return err
 	})
