@@ -89,12 +89,15 @@ func InTx[T any](ctx context.Context, d *DB, fn func(Tx) (T, error)) (result T, 
 			}
 			return tx.Flush(ctx)
 		})
-		if !hasCode(err, "40P01", "40001") {
+		if !lostARace(err) {
 			break
 		}
 	}
 	return result, err
 }
+
+// lostARace reports a transaction that Postgres undid for another's sake, and that is safe to run again.
+func lostARace(err error) bool { return hasCode(err, "40P01", "40001") }
 
 // Do is InTx for work that is not the answer to a request.
 func (d *DB) Do(ctx context.Context, fn func(Tx) error) error {

@@ -49,8 +49,13 @@ func (d *DB) Commit(ctx context.Context, w *Write) error {
 
 // commitAll sends one pipeline, which Postgres runs as one transaction. A crash
 // leaves all of it or none, and no request has been answered either way.
-func (d *DB) commitAll(ctx context.Context, writes []*Write) ([]struct{}, error) {
-	return make([]struct{}, len(writes)), d.SendBatch(ctx, batchOf(writes)).Close()
+func (d *DB) commitAll(ctx context.Context, writes []*Write) (_ []struct{}, err error) {
+	for range MaxAttempts {
+		if err = d.SendBatch(ctx, batchOf(writes)).Close(); !lostARace(err) {
+			break
+		}
+	}
+	return make([]struct{}, len(writes)), err
 }
 
 func batchOf(writes []*Write) *pgx.Batch {
