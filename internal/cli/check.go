@@ -39,9 +39,40 @@ func (c *checkCmd) Run(e *env) (err error) {
 	if in.Prices, err = c.Table(); err != nil {
 		return badInput(err)
 	}
-	files, err := readFiles(e, c.Files)
+	result, err := judgeFiles(e, in, c.Files)
 	if err != nil {
 		return err
+	}
+	if c.JUnit != "" {
+		if err := writeJUnit(e, c.JUnit, result.Verdicts, result.names); err != nil {
+			return badInput(err)
+		}
+	}
+	if c.JUnit != "-" {
+		err = show(e, c.output, func(w io.Writer, c checked) {
+			render.Fields(w, "Format     ", c.Format)
+			result.print(w)
+		})(checked{result.format, result.Runtime, result.Verdicts}, nil)
+	}
+	if err != nil {
+		return badInput(err)
+	}
+	return exitFor(result.Verdicts)
+}
+
+// judged is the judgment on one run's files.
+type judged struct {
+	protocol.Check
+	format string
+	// names holds each file's path, by its digest.
+	names map[string]string
+}
+
+// judgeFiles judges some files as the agent's evidence.
+func judgeFiles(e *env, in pacts.Input, paths []string) (judged, error) {
+	files, err := readFiles(e, paths)
+	if err != nil {
+		return judged{}, err
 	}
 	names := map[string]string{}
 	var formats []string
@@ -50,23 +81,12 @@ func (c *checkCmd) Run(e *env) (err error) {
 	}
 	slices.Sort(formats)
 	in.Submissions = []pacts.Submission{{Role: pacts.RoleAgent, Records: recordsOf(files)}}
-	result := pacts.Verify(in)
-	if c.JUnit != "" {
-		if err := writeJUnit(e, c.JUnit, result.Verdicts, names); err != nil {
-			return badInput(err)
-		}
-	}
-	if c.JUnit != "-" {
-		err = show(e, c.output, func(w io.Writer, c checked) {
-			render.Fields(w, "Format     ", c.Format)
-			render.Runtime(w, c.Runtime)
-			render.Verdicts(w, c.Verdicts, names)
-		})(checked{strings.Join(slices.Compact(formats), ","), result.Runtime, result.Verdicts}, nil)
-	}
-	if err != nil {
-		return badInput(err)
-	}
-	return exitFor(result.Verdicts)
+	return judged{pacts.Verify(in).Check, strings.Join(slices.Compact(formats), ","), names}, nil
+}
+
+func (j judged) print(w io.Writer) {
+	render.Runtime(w, j.Runtime)
+	render.Verdicts(w, j.Verdicts, j.names)
 }
 
 func exitFor(verdicts []protocol.Verdict) (err error) {

@@ -34,11 +34,15 @@ func stateDir(name string) (string, error) {
 // If that fails, its error gives the command that finishes the job.
 func (c *terms) conclude(e *env, id string, promised protocol.Pacts, prices server.Prices, paths []string) ([]protocol.Verdict, error) {
 	if id == "" {
-		check, names, err := judgeFiles(e, promised, prices, paths)
+		var result judged
+		table, err := prices.Table()
+		if err == nil {
+			result, err = judgeFiles(e, pacts.Input{Pacts: promised, Prices: table, Now: time.Now()}, paths)
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%w; the record is kept in %s", err, paths[0])
 		}
-		return check.Verdicts, show(e, c.output, renderCheck(names))(check, nil)
+		return result.Verdicts, show(e, c.output, func(w io.Writer, _ protocol.Check) { result.print(w) })(result.Check, nil)
 	}
 	api, err := c.signer()
 	if err == nil {
@@ -53,28 +57,4 @@ func (c *terms) conclude(e *env, id string, promised protocol.Pacts, prices serv
 		return nil, fmt.Errorf("the receipt was not issued (%w). The record is kept; finish with: %s", err, finish)
 	}
 	return receipt.Verdicts, show(e, c.output, render.Receipt)(receipt, nil)
-}
-
-func judgeFiles(e *env, promised protocol.Pacts, prices server.Prices, paths []string) (check protocol.Check, names map[string]string, err error) {
-	in := pacts.Input{Pacts: promised, Now: time.Now()}
-	if in.Prices, err = prices.Table(); err != nil {
-		return check, nil, err
-	}
-	files, err := readFiles(e, paths)
-	if err != nil {
-		return check, nil, err
-	}
-	names = map[string]string{}
-	for _, f := range files {
-		names[f.record.Digest] = f.path
-	}
-	in.Submissions = []pacts.Submission{{Role: pacts.RoleAgent, Records: recordsOf(files)}}
-	return pacts.Verify(in).Check, names, nil
-}
-
-func renderCheck(names map[string]string) func(io.Writer, protocol.Check) {
-	return func(w io.Writer, c protocol.Check) {
-		render.Runtime(w, c.Runtime)
-		render.Verdicts(w, c.Verdicts, names)
-	}
 }

@@ -39,11 +39,13 @@ func NewRemote(api *client.Client) *Remote { return &Remote{api: api, cached: ma
 // refused turns the server's refusal of a token into the gateway's.
 func refused(err error) error {
 	var problem *protocol.Problem
-	switch client.Code(err) {
+	if !errors.As(err, &problem) {
+		return err
+	}
+	switch problem.Code {
 	case "bad_spend_token", "not_found", "forbidden", "not_a_draft":
 		return &refusal{status: http.StatusUnauthorized, code: "invalid_api_key", message: "the spend token is unknown or revoked"}
 	case "too_many_calls":
-		errors.As(err, &problem)
 		return &refusal{status: http.StatusForbidden, code: problem.Code, message: problem.Detail}
 	}
 	return err
