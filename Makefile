@@ -21,10 +21,12 @@ build:
 setup:
 	@scripts/setup go postgres
 
+# The cache is this checkout's own: a shared one replays findings under the paths of
+# another checkout, where no exclusion matches.
 lint:
 	@scripts/setup go golangci-lint node
 	$(GO) vet ./...
-	env golangci-lint run
+	env GOLANGCI_LINT_CACHE=$(CURDIR)/.tools/lint-cache golangci-lint run
 	cd sdk/typescript && npm ci --no-audit && npm run build
 
 # BENCH names the parts to run, as in "make bench BENCH=writes".
