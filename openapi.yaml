@@ -21,6 +21,7 @@ tags:
 - {name: Contracts}
 - {name: Engagements}
 - {name: Gateways}
+- {name: Proof}
 paths:
   /healthz:
     get:
@@ -1421,6 +1422,73 @@ paths:
           content:
             application/json: {schema: {$ref: '#/components/schemas/Budget'}}
         default: {$ref: '#/components/responses/Problem'}
+  /log/checkpoint:
+    get:
+      operationId: getCheckpoint
+      tags: [Proof]
+      summary: The latest signed checkpoint of the transparency log
+      description: The format is c2sp.org/tlog-checkpoint.
+      security: []
+      responses:
+        '200': {description: Done., content: {text/plain: {schema: {type: string}}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /log/tile/{path}:
+    get:
+      operationId: getTile
+      tags: [Proof]
+      summary: A tile of hashes or of entries
+      description: The path, which has slashes, is as in c2sp.org/tlog-tiles.
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/path'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+        default: {$ref: '#/components/responses/Problem'}
+  /log/info:
+    get:
+      operationId: getLogInfo
+      tags: [Proof]
+      summary: The log's origin, its verifier keys, and any log that it succeeded
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/LogInfo'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/bundle:
+    get:
+      operationId: getBundle
+      tags: [Proof]
+      summary: Everything needed to verify a receipt offline
+      description: It waits up to 5 seconds for a checkpoint, and is 503 without one.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Bundle'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/exports/compliance:
+    get:
+      operationId: exportArchive
+      tags: [Proof]
+      summary: A zip of each matching receipt's bundle, and a CSV of them
+      parameters:
+      - {$ref: '#/components/parameters/buyer'}
+      - {$ref: '#/components/parameters/agent'}
+      - {$ref: '#/components/parameters/since'}
+      - {$ref: '#/components/parameters/until'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/zip: {schema: {type: string, format: binary}}
+        default: {$ref: '#/components/responses/Problem'}
 components:
   securitySchemes:
     apiKey:
@@ -1523,6 +1591,7 @@ components:
       description: An outside offer, in place of the one that the buyer assumed.
       schema: {type: string}
     step: {name: step, in: path, required: true, schema: {type: string}}
+    path: {name: path, in: path, required: true, schema: {type: string}}
   responses:
     Problem:
       description: A refusal. 400 is unreadable JSON, 401 no key or a wrong one, 403 not the caller's to do, 404 missing or not the
@@ -1662,6 +1731,30 @@ components:
       description: The body of POST /v1/receipts/{id}/budget.
       required: [token]
       properties: {token: {type: string}}
+    Bundle:
+      type: object
+      description: Everything needed to verify a receipt offline, but for the keys. It is signed as a receipt is.
+      required: [kind, version, draft, disputes, statements, proofs, checkpoint]
+      properties:
+        kind: {type: string}
+        version: {type: integer}
+        draft: {type: object, additionalProperties: true}
+        acceptance:
+          type: object
+          additionalProperties: true
+          description: Absent until the buyer accepts, and `receipt` until the draft closes.
+        receipt: {type: object, additionalProperties: true}
+        disputes:
+          type: array
+          items: {type: object, additionalProperties: true}
+          description: '`disputes` hold their signed rulings.'
+        statements:
+          type: array
+          items: {type: object, additionalProperties: true}
+          description: What else was signed about the receipt, such as slashes, reversals and settlements.
+        proofs: {type: array, items: {$ref: '#/components/schemas/Proof'}}
+        checkpoint: {type: string, description: 'The signed note, verbatim.'}
+        signature: {type: string}
     Check:
       type: object
       description: Verdicts that were worked out and not stored.
@@ -2462,6 +2555,21 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/LogEntry'}}
         next_cursor: {type: string, nullable: true}
+    LogInfo:
+      type: object
+      description: LogInfo describes the log, for a client of the C2SP formats.
+      required: [origin, size, verifier_keys, successions]
+      properties:
+        origin: {type: string}
+        size: {type: integer, format: int64}
+        verifier_keys:
+          type: array
+          items: {type: string}
+          description: The service's keys as signed notes name them, the newest first.
+        successions:
+          type: array
+          items: {$ref: '#/components/schemas/Succession'}
+          description: The times that a log was given up for a new one, oldest first.
     MessageRequest:
       type: object
       description: The body of POST /v1/engagements/{id}/log.
@@ -2861,6 +2969,18 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Profile'}}
         next_cursor: {type: string, nullable: true}
+    Proof:
+      type: object
+      description: Proof shows that a leaf is in the tree of a checkpoint, as in RFC 6962.
+      required: [kind, digest, index, hashes]
+      properties:
+        kind: {type: string}
+        digest: {type: string}
+        index: {type: integer, format: int64}
+        hashes:
+          type: array
+          items: {type: string}
+          description: In base64, from the leaf up.
     Quote:
       type: object
       description: Quote prices an agent's leaving at each of its steps.
@@ -3516,6 +3636,22 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/StoredEvidence'}}
         next_cursor: {type: string, nullable: true}
+    Succession:
+      type: object
+      description: The signed admission that a database lost leaves, and went on under a new origin.
+      required: [kind, service, at, origin, last_checkpoint, kept_checkpoint]
+      properties:
+        kind: {type: string}
+        service: {type: string}
+        at: {type: string, format: date-time}
+        origin: {type: string}
+        last_checkpoint:
+          type: string
+          description: The last that the old log is known to have published.
+        kept_checkpoint:
+          type: string
+          description: '`kept_checkpoint` covers the leaves that the database still had. The new log starts with them.'
+        signature: {type: string}
     Symmetry:
       type: object
       description: How much more leaving costs the session than the peer.

@@ -24,6 +24,7 @@ var parts = []struct {
 }{
 	{"verify", verify},
 	{"writes", writes},
+	{"log", transparency},
 	{"reading", reading},
 	{"history", history},
 	{"contracts", contracts},

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgxpool"
+
 	"github.com/surety-dev/surety/client"
 	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/protocol"
@@ -24,6 +26,9 @@ const adminKey = "bench-admin"
 // service is the real binary, on a Postgres with fsync on, logging to a file.
 type service struct {
 	url, databaseURL string
+	dir              string
+	pid              int
+	db               *pgxpool.Pool
 	admin            *client.Client
 	http             *http.Client
 	stop             func()
@@ -34,7 +39,7 @@ func startService(ctx context.Context, dir string) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &service{databaseURL: postgres.URL(), stop: postgres.Stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}}
+	s := &service{dir: dir, databaseURL: postgres.URL(), stop: postgres.Stop, http: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}}
 	if err := s.launch(ctx, dir); err != nil {
 		s.stop()
 		return nil, err
@@ -57,8 +62,13 @@ func (s *service) launch(ctx context.Context, dir string) error {
 	if cmd.Stderr = log; cmd.Start() != nil {
 		return fmt.Errorf("%s did not start; run \"make build\"", binary)
 	}
+	if s.db, err = pgxpool.New(ctx, s.databaseURL); err != nil {
+		return err
+	}
 	stopPostgres := s.stop
+	s.pid = cmd.Process.Pid
 	s.stop = func() {
+		s.db.Close()
 		_ = cmd.Process.Signal(syscall.SIGTERM)
 		_ = cmd.Wait()
 		stopPostgres()

@@ -4,17 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/surety-dev/surety/internal/db/embedded"
 )
 
 const (
@@ -23,6 +18,39 @@ const (
 	round       = 4 * time.Second
 )
 
+// figures are those of one round of load.
+type figures struct {
+	rate        float64
+	median, p99 time.Duration
+	meanBytes   int
+}
+
+func figuresOf(latencies []time.Duration, over time.Duration) figures {
+	return figures{rate: float64(len(latencies)) / over.Seconds(), median: quantile(latencies, 0.5), p99: quantile(latencies, 0.99)}
+}
+
+// middle returns the median of each figure of some rounds.
+func middle(all []figures) (m figures) {
+	var rates []float64
+	var medians, tails []time.Duration
+	for _, m = range all {
+		rates, medians, tails = append(rates, m.rate), append(medians, m.median), append(tails, m.p99)
+	}
+	return figures{quantile(rates, 0.5), quantile(medians, 0.5), quantile(tails, 0.5), m.meanBytes}
+}
+
+func (m figures) String() string {
+	return fmt.Sprintf("%.0f a second, median %v, p99 %v", m.rate, m.median.Round(time.Microsecond), m.p99.Round(100*time.Microsecond))
+}
+
+func (s *service) agents(ctx context.Context) (keys []string, err error) {
+	keys = make([]string, connections)
+	for i := 0; i < len(keys) && err == nil; i++ {
+		keys[i], err = s.account(ctx, "a"+strconv.Itoa(i))
+	}
+	return keys, err
+}
+
 // writes sets drafts and issues against pgbench, in turns, on one Postgres.
 func writes(ctx context.Context, dir string) error {
 	s, err := startService(ctx, dir)
@@ -30,88 +58,93 @@ func writes(ctx context.Context, dir string) error {
 		return err
 	}
 	defer s.stop()
-	keys := make([]string, connections)
-	for i := range keys {
-		if keys[i], err = s.account(ctx, "a"+strconv.Itoa(i)); err != nil {
-			return err
-		}
+	keys, err := s.agents(ctx)
+	if err != nil {
+		return err
 	}
-	var ours, theirs, ratios []float64
-	var latencies []time.Duration
-	rowBytes := 0
-	for range rounds {
-		rate, took, size, err := s.load(ctx, keys)
+	var rowBytes int
+	turns := []struct {
+		name string
+		run  func() (figures, error)
+	}{
+		{"drafts and issues", func() (figures, error) { return s.load(ctx, keys, connections) }},
+		{"pgbench", func() (figures, error) { return s.pgbench(ctx, connections, rowBytes) }},
+		{"one agent and one buyer", func() (figures, error) { return s.load(ctx, keys[:1], connections) }},
+		{"one client", func() (figures, error) { return s.load(ctx, keys, 1) }},
+		{"pgbench, one client", func() (figures, error) { return s.pgbench(ctx, 1, rowBytes) }},
+	}
+	all := make([][]figures, len(turns))
+	for n := range rounds * len(turns) {
+		m, err := turns[n%len(turns)].run()
 		if err != nil {
 			return err
 		}
-		baseline, err := pgbench(ctx, dir, s.databaseURL, size)
-		if err != nil {
-			return err
-		}
-		ours, theirs, ratios, latencies, rowBytes = append(ours, rate), append(theirs, baseline), append(ratios, rate/baseline), append(latencies, took...), size
+		all[n%len(turns)], rowBytes = append(all[n%len(turns)], m), max(rowBytes, m.meanBytes)
 	}
-	fmt.Printf("pgbench, %d-byte rows: %.0f a second\n", rowBytes, quantile(theirs, 0.5))
-	fmt.Printf("drafts and issues: %.0f a second, p99 %v\n", quantile(ours, 0.5), quantile(latencies, 0.99).Round(100*time.Microsecond))
-	target("durable writes, against pgbench (at least 0.25)", quantile(ratios, 0.5) >= 0.25, "%.2f", quantile(ratios, 0.5))
-	return nil
+	for i, turn := range turns {
+		fmt.Printf("%-26s %v\n", turn.name, middle(all[i]))
+	}
+	many, baseline, one, alone, baselineAlone := middle(all[0]), middle(all[1]), middle(all[2]), middle(all[3]), middle(all[4])
+	target("durable writes, against pgbench (at least 0.6)", many.rate >= 0.6*baseline.rate, "%.2f, on rows of %d bytes", many.rate/baseline.rate, rowBytes)
+	target("their p99, against pgbench's (at most 2)", many.p99 <= 2*baseline.p99, "%.2f", float64(many.p99)/float64(baseline.p99))
+	target("one agent and one buyer, against many (at least 0.8)", one.rate >= 0.8*many.rate, "%.2f", one.rate/many.rate)
+	target("one client's median, against pgbench's (at most 3)", alone.median <= 3*baselineAlone.median, "%.2f", float64(alone.median)/float64(baselineAlone.median))
+	return s.footprint(ctx)
 }
 
-// load drafts and issues for one round. Each agent's buyer is the next agent.
-func (s *service) load(ctx context.Context, keys []string) (rate float64, latencies []time.Duration, meanBytes int, err error) {
+func (s *service) footprint(ctx context.Context) error {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", s.pid)) // Only Linux has it.
+	if peak := regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status); peak != nil {
+		kb, _ := strconv.Atoi(string(peak[1])) // They are digits.
+		target("the server's peak memory (under 150 MB)", kb < 150<<10, "%d MB", kb>>10)
+	}
+	var each float64
+	err := s.db.QueryRow(ctx, `
+		SELECT sum(pg_total_relation_size(oid)) / (SELECT count(*) FROM receipts) FROM pg_class
+		WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace AND relname NOT IN ('baseline', 'evidence', 'evidence_chunks')`).Scan(&each)
+	target("disk for a receipt, evidence aside (under 6 KB)", each < 6000, "%.0f bytes", each)
+	return err
+}
+
+// hammer has some clients each repeat a step for one round. The step returns the times of its requests.
+func hammer(ctx context.Context, clients int, step func(client int) ([]time.Duration, error)) (figures, error) {
 	var group errgroup.Group
 	var mu sync.Mutex
-	began, total := time.Now(), 0
-	for i, key := range keys {
-		body := fmt.Sprintf(`{"task":"Summarise the support tickets","buyer":"a%d","pacts":%s}`, (i+1)%len(keys), fivePacts)
+	var latencies []time.Duration
+	began := time.Now()
+	for i := range clients {
 		group.Go(func() error {
 			for time.Since(began) < round && ctx.Err() == nil {
-				draft, drafting, err := s.post(key, "/v1/receipts", body)
-				if err != nil {
-					return err
-				}
-				receipt, issuing, err := s.post(key, "/v1/receipts/"+idOf(draft)+"/issue", `{"runtime":`+record+`}`)
+				took, err := step(i)
 				if err != nil {
 					return err
 				}
 				mu.Lock()
-				latencies, total = append(latencies, drafting, issuing), total+len(draft)+len(receipt)
+				latencies = append(latencies, took...)
 				mu.Unlock()
 			}
 			return ctx.Err()
 		})
 	}
-	err = group.Wait()
-	return float64(len(latencies)) / time.Since(began).Seconds(), latencies, total / max(1, len(latencies)), err
+	if err := group.Wait(); err != nil {
+		return figures{}, err
+	}
+	return figuresOf(latencies, time.Since(began)), nil
 }
 
-// pgbench inserts one row a transaction, into a table with three indexes.
-func pgbench(ctx context.Context, dir, url string, rowBytes int) (float64, error) {
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		return 0, err
-	}
-	defer conn.Close(ctx)
-	_, err = conn.Exec(ctx, `
-		CREATE TABLE IF NOT EXISTS baseline (id bigserial PRIMARY KEY, agent int, buyer int, at timestamptz, document bytea);
-		CREATE INDEX IF NOT EXISTS baseline_by_agent ON baseline (agent, at);
-		CREATE INDEX IF NOT EXISTS baseline_by_buyer ON baseline (buyer, at)`)
-	if err != nil {
-		return 0, err
-	}
-	script := filepath.Join(dir, "insert.sql")
-	insert := fmt.Sprintf("INSERT INTO baseline (agent, buyer, at, document) VALUES (:client_id, :client_id, now(), repeat('x', %d)::bytea);\n", rowBytes)
-	if err := os.WriteFile(script, []byte(insert), 0o600); err != nil {
-		return 0, err
-	}
-	bin, err := embedded.BinDir(0)
-	if err != nil {
-		return 0, err
-	}
-	out, err := exec.CommandContext(ctx, filepath.Join(bin, "pgbench"), "--no-vacuum", "--protocol=prepared", "--jobs=2", "--client="+strconv.Itoa(connections),
-		fmt.Sprint("--time=", round.Seconds()), "--file="+script, url).CombinedOutput()
-	found := regexp.MustCompile(`tps = ([\d.]+)`).FindSubmatch(out)
-	if err != nil || found == nil {
-		return 0, fmt.Errorf("pgbench failed: %s", out)
-	}
-	return strconv.ParseFloat(string(found[1]), 64)
+// load drafts and issues for one round. Each agent's buyer is the next agent.
+func (s *service) load(ctx context.Context, keys []string, clients int) (figures, error) {
+	sizes := make([]int, clients)
+	m, err := hammer(ctx, clients, func(i int) ([]time.Duration, error) {
+		agent := i % len(keys)
+		draft, drafting, err := s.post(keys[agent], "/v1/receipts", fmt.Sprintf(`{"task":"Summarise the support tickets","buyer":"a%d","pacts":%s}`, (agent+1)%connections, fivePacts))
+		if err != nil {
+			return nil, err
+		}
+		receipt, issuing, err := s.post(keys[agent], "/v1/receipts/"+idOf(draft)+"/issue", `{"runtime":`+record+`}`)
+		sizes[i] = (len(draft) + len(receipt)) / 2
+		return []time.Duration{drafting, issuing}, err
+	})
+	m.meanBytes = sizes[0]
+	return m, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/bundles"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/engagements"
@@ -25,6 +26,7 @@ import (
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
+	"github.com/surety-dev/surety/internal/translog"
 	"github.com/surety-dev/surety/internal/webhooks"
 )
 
@@ -51,6 +53,8 @@ type Config struct {
 	Disputes    *disputes.Service
 	Evaluations *evaluations.Service
 	Engagements *engagements.Service
+	Log         *translog.Log
+	Bundles     *bundles.Service
 	Logger      *slog.Logger
 	Metrics     prometheus.Registerer
 	// MetricsPage is nil when metrics have a port of their own.
@@ -100,7 +104,7 @@ func New(config Config) *API {
 	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
 	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.spendRoutes(), a.otlpRoutes(),
-		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes()) {
+		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes(), a.logRoutes()) {
 		a.Method(rt.method, rt.path, a.handler(rt))
 	}
 	a.NotFound(a.handler(route{path: "unknown", access: public, serve: func(*request) error {

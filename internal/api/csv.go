@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"encoding/csv"
+	"io"
 	"strconv"
 	"strings"
 	"time"
@@ -21,7 +22,13 @@ func wantsCSV(r *request) bool {
 
 var receiptColumns = []string{
 	"id", "status", "pact_violation", "agent", "buyer", "task", "drafted_at", "closed_at", "pre_hoc", "violated", "unverifiable",
-	"models", "cost_usd", "price_usd", "duration_seconds", "pacts", "reasons", "dispute_id",
+	"models", "cost_usd", "price_usd", "duration_seconds", "pacts", "reasons", "dispute_id", "verdicts",
+}
+
+func newCSV(w io.Writer) *csv.Writer {
+	out := csv.NewWriter(w)
+	out.UseCRLF = true
+	return out
 }
 
 // exportReceipts writes every match, a page at a time, or one page if a limit is given.
@@ -30,8 +37,7 @@ func (a *API) exportReceipts(r *request, filter receipts.Filter, paging db.Pagin
 	if !onePage {
 		paging.Limit = protocol.MaxPageSize
 	}
-	out := csv.NewWriter(r.w)
-	out.UseCRLF = true
+	out := newCSV(r.w)
 	for rows := [][]string{receiptColumns}; ; rows = nil {
 		page, err := a.Receipts.List(r.ctx, r.caller, filter, paging)
 		if err != nil {
@@ -60,8 +66,9 @@ func (a *API) exportReceipts(r *request, filter receipts.Filter, paging db.Pagin
 
 func receiptRow(r *protocol.Receipt) []string {
 	byOutcome := map[protocol.Outcome][]string{}
-	var reasons []string
+	var reasons, verdicts []string
 	for _, v := range r.Verdicts {
+		verdicts = append(verdicts, v.Pact+"="+string(v.Outcome))
 		if byOutcome[v.Outcome] = append(byOutcome[v.Outcome], v.Pact); v.Outcome != protocol.Held {
 			reasons = append(reasons, v.Pact+": "+v.Reason)
 		}
@@ -75,7 +82,7 @@ func receiptRow(r *protocol.Receipt) []string {
 		cell(r.PreHoc, strconv.FormatBool), spaced(byOutcome[protocol.Violated]), spaced(byOutcome[protocol.Unverifiable]), cell(run.Models, spaced),
 		cell(run.CostUSD, protocol.Money.String), cell(r.PriceUSD, protocol.Money.String),
 		cell(run.DurationSeconds, func(f float64) string { return strconv.FormatFloat(f, 'f', -1, 64) }),
-		string(r.Pacts.Spec()), strings.Join(reasons, " | "), cell(r.Unsigned.DisputeID, same),
+		string(r.Pacts.Spec()), strings.Join(reasons, " | "), cell(r.Unsigned.DisputeID, same), spaced(verdicts),
 	}
 }
 

@@ -63,6 +63,7 @@ func TestRetention(t *testing.T) {
 
 func TestQuotasAreEachSubmittersOwn(t *testing.T) {
 	m := newMarket(t)
+	m.Tampered = true
 	for _, filler := range []string{`10 FROM generate_series(2, 10000) n`, `(1 << 30) - 5 FROM generate_series(1, 1) n`} {
 		id := m.draft().ID
 		m.upload(m.agent, id, "{}")

@@ -43,6 +43,11 @@ func (g *gate) enter(r *request) (leave func(), err error) {
 	if head, _ := body.Peek(2); r.ContentLength >= 0 && r.ContentLength < LargeUploadBytes && string(head) != "\x1f\x8b" {
 		return func() {}, nil
 	}
+	return g.wait(r)
+}
+
+// wait waits for a turn at a large transfer.
+func (g *gate) wait(r *request) (leave func(), err error) {
 	who := r.caller.Handle + r.caller.RunOf
 	own := g.join(who, 1)
 	ctx, cancel := context.WithTimeout(r.ctx, RequestTimeout)
@@ -58,7 +63,7 @@ func (g *gate) enter(r *request) (leave func(), err error) {
 	case <-ctx.Done():
 	}
 	g.join(who, -1)
-	return nil, fault.New(fault.TooMany, "too_many_uploads", "too many large uploads are under way; try again")
+	return nil, fault.New(fault.TooMany, "too_many_uploads", "too many large uploads and archives are under way; try again")
 }
 
 func (g *gate) join(who string, users int) *turns {

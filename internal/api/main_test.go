@@ -81,7 +81,7 @@ func TestTheSpecHasEveryRouteAndNoOther(t *testing.T) {
 	routes, ok := m.Handler.(*api.API)
 	require.True(t, ok)
 	require.NoError(t, chi.Walk(routes, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
-		served = append(served, method+" "+path)
+		served = append(served, method+" "+strings.Replace(path, "*", "{path}", 1))
 		return nil
 	}))
 	for path, item := range Must(Spec())(t).Paths.Map() {

@@ -37,6 +37,7 @@ const maxDetailBytes = 2000
 
 func (r *request) fail(rt route, err error) {
 	refusal := asFault(err)
+	r.w.Header().Del("Content-Disposition")
 	switch refusal.Kind { //nolint:exhaustive // The others need no header.
 	case fault.Unauthorized:
 		r.w.Header().Set("WWW-Authenticate", "Bearer")

@@ -50,7 +50,7 @@ func TestDraftIssueAndQuery(t *testing.T) {
 	page := Must(m.buyer.Receipts(ctx, client.ReceiptFilter{PactViolation: new(true)}, firstPage))(t)
 	require.Len(t, page.Data, 1)
 	assert.Equal(t, receipt.Raw, page.Data[0].Raw)
-	assert.Equal(t, "draft acceptance receipt", dbtest.Value[string](t, m.DatabaseURL, `SELECT string_agg(kind, ' ' ORDER BY seq) FROM statements WHERE subject = $1`, draft.ID))
+	assert.Equal(t, "draft acceptance receipt", m.proved(draft.ID))
 
 	metrics := m.Send(User{}, "GET /metrics", "").Body
 	for _, line := range []string{

@@ -29,7 +29,7 @@ func (a *API) serviceRoutes() []route {
 			if err := a.DB.Ready(ctx); err != nil {
 				return health{}, errors.Join(fault.New(fault.Unavailable, "not_ready", "the database is not answering, or its schema is another release's"), err)
 			}
-			return health{"ok"}, nil
+			return health{"ok"}, a.Log.Ready()
 		})},
 		{method: "GET", path: "/openapi.yaml", access: public, serve: func(r *request) error {
 			r.send(http.StatusOK, "application/yaml", surety.OpenAPI)

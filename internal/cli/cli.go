@@ -38,6 +38,11 @@ type commands struct {
 	List     listCmd     `cmd:"" group:"Receipts" help:"List receipts."`
 	Show     showCmd     `cmd:"" group:"Receipts" help:"Show a receipt, and check its signature."`
 
+	Bundle  bundleCmd  `cmd:"" group:"Proof" help:"Print a receipt with its proofs from the log."`
+	Verify  verifyCmd  `cmd:"" group:"Proof" help:"Check a bundle, with no server."`
+	Monitor monitorCmd `cmd:"" group:"Proof" help:"Check that the log has only grown."`
+	Export  exportCmd  `cmd:"" group:"Proof" help:"Save a period's receipts for compliance."`
+
 	Disputes    disputesCmd    `aliases:"dispute" cmd:"" group:"Trust" help:"File, rule on and appeal disputes."`
 	Agents      agentsCmd      `aliases:"agent" cmd:"" group:"Trust" help:"Show the ranking, or one agent's public record."`
 	Ledger      ledgerCmd      `cmd:"" group:"Trust" help:"Balances, deposits and bonds."`
@@ -50,6 +55,9 @@ type commands struct {
 
 	Serve     serveCmd     `cmd:"" group:"Running a server" help:"Run the server."`
 	Demo      demoCmd      `cmd:"" group:"Running a server" help:"Walk through Surety on a throwaway server."`
+	Audit     auditCmd     `cmd:"" group:"Running a server" help:"Check a whole installation against what it signed."`
+	Backup    backupCmd    `cmd:"" group:"Running a server" help:"Save the database and the keys to one file."`
+	Restore   restoreCmd   `cmd:"" group:"Running a server" help:"Fill an empty database from a backup."`
 	RotateKey rotateKeyCmd `cmd:"" group:"Running a server" help:"Put a new signing key at the head of the key file."`
 
 	Completion completionCmd `cmd:"" help:"Print the line that sets up shell completion."`

@@ -39,8 +39,7 @@ type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 }
 
-// Open connects to a database and brings its schema up to date.
-func Open(ctx context.Context, url string, clock func() time.Time) (*DB, error) {
+func configOf(url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("reading the database URL: %w", err)
@@ -51,13 +50,35 @@ func Open(ctx context.Context, url string, clock func() time.Time) (*DB, error) 
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
+	return config, nil
+}
+
+// Connect opens one connection, for a tool.
+func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
+	config, err := configOf(url)
 	if err != nil {
-		return nil, fmt.Errorf("connecting to the database: %w", err)
+		return nil, err
+	}
+	return pgx.ConnectConfig(ctx, config.ConnConfig)
+}
+
+func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := configOf(url)
+	if err != nil {
+		return nil, err
+	}
+	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// Open connects to a database and brings its schema up to date.
+func Open(ctx context.Context, url string, clock func() time.Time) (*DB, error) {
+	pool, err := newPool(ctx, url)
+	if err != nil {
+		return nil, err
 	}
 	d := &DB{Pool: pool, clock: clock}
 	d.writes = NewBatcher(writeWorkers, d.commitAll)
-	if err := d.migrate(ctx); err != nil {
+	if err := d.migrate(ctx, LatestVersion()); err != nil {
 		pool.Close()
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -23,14 +24,42 @@ import (
 // migrationLock is the advisory lock under which one replica at a time migrates.
 const migrationLock = 0x5355524554590001
 
-func latestVersion() int {
+// LatestVersion returns the number of the last migration.
+func LatestVersion() int {
 	names, _ := fs.Glob(migrations.Files, "*.up.sql") // The pattern is valid.
 	number, _, _ := strings.Cut(names[len(names)-1], "_")
 	version, _ := strconv.Atoi(number) // golang-migrate refuses any other name.
 	return version
 }
 
-func (d *DB) migrate(ctx context.Context) error {
+var createTable = regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`)
+
+// Tables returns Surety's own tables, in the order of their making.
+func Tables() (tables []string) {
+	names, _ := fs.Glob(migrations.Files, "*.up.sql") // The pattern is valid.
+	for _, name := range names {
+		sql, _ := fs.ReadFile(migrations.Files, name) // It is embedded.
+		for _, match := range createTable.FindAllSubmatch(sql, -1) {
+			tables = append(tables, string(match[1]))
+		}
+	}
+	return tables
+}
+
+// Migrate brings a database's schema up to a version, and no further.
+func Migrate(ctx context.Context, url string, version int) error {
+	if version < 1 || version > LatestVersion() {
+		return fmt.Errorf("the schema is version %d, from a later release than this one (%d)", version, LatestVersion())
+	}
+	pool, err := newPool(ctx, url)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
+	return (&DB{Pool: pool}).migrate(ctx, version)
+}
+
+func (d *DB) migrate(ctx context.Context, target int) error {
 	conn, err := pgx.ConnectConfig(ctx, d.Config().ConnConfig)
 	if err != nil {
 		return fmt.Errorf("connecting to the database: %w", err)
@@ -47,7 +76,7 @@ func (d *DB) migrate(ctx context.Context) error {
 		if _, err := river.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 			return err
 		}
-		return d.migrateOwn(ctx)
+		return d.migrateOwn(ctx, target)
 	})
 	if err != nil {
 		return fmt.Errorf("migrating the database: %w", err)
@@ -55,8 +84,8 @@ func (d *DB) migrate(ctx context.Context) error {
 	return nil
 }
 
-func (d *DB) migrateOwn(ctx context.Context) error {
-	if d.Ready(ctx) == nil {
+func (d *DB) migrateOwn(ctx context.Context, target int) error {
+	if target == LatestVersion() && d.Ready(ctx) == nil {
 		return nil
 	}
 	source, err := iofs.New(migrations.Files, ".")
@@ -73,8 +102,8 @@ func (d *DB) migrateOwn(ctx context.Context) error {
 	}
 	defer m.Close()
 	version, dirty, err := m.Version()
-	if err == nil && int(version) > latestVersion() {
-		return fmt.Errorf("its schema is version %d, from a later release than this one (%d)", version, latestVersion())
+	if err == nil && int(version) > target {
+		return fmt.Errorf("its schema is version %d, from a later release than this one (%d)", version, target)
 	}
 	if dirty {
 		// Each file is one transaction that ends by clearing this mark, so a crash
@@ -87,21 +116,23 @@ func (d *DB) migrateOwn(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := m.Up(); !errors.Is(err, migrate.ErrNoChange) {
+	if err := m.Migrate(uint(target)); !errors.Is(err, migrate.ErrNoChange) { //nolint:gosec // It is at least 1.
 		return err
 	}
 	return nil
 }
 
 // Ready reports whether the database answers, and has this release's schema.
-func (d *DB) Ready(ctx context.Context) error {
+func (d *DB) Ready(ctx context.Context) error { return hasSchema(ctx, d) }
+
+func hasSchema(ctx context.Context, q Querier) error {
 	var version int
 	var dirty bool
-	if err := d.QueryRow(ctx, `SELECT version, dirty FROM schema_migrations`).Scan(&version, &dirty); err != nil {
+	if err := q.QueryRow(ctx, `SELECT version, dirty FROM schema_migrations`).Scan(&version, &dirty); err != nil {
 		return err
 	}
-	if dirty || version != latestVersion() {
-		return fmt.Errorf("the schema is version %d, and this release needs %d", version, latestVersion())
+	if dirty || version != LatestVersion() {
+		return fmt.Errorf("the schema is version %d, and this release needs %d", version, LatestVersion())
 	}
 	return nil
 }

@@ -133,7 +133,7 @@ func (s *Service) Settle(ctx context.Context, c accounts.Caller, id string) (*pr
 		if !isParty(c, d) {
 			return fault.NotYours("only a party settles")
 		}
-		micros := unpaid(d)
+		micros := Unpaid(d)
 		if micros == 0 || k.live() > 0 {
 			return fault.New(fault.Conflict, "nothing_due", "no final ruling has left anything unpaid")
 		}
@@ -153,7 +153,8 @@ func (s *Service) Settle(ctx context.Context, c accounts.Caller, id string) (*pr
 	})
 }
 
-func unpaid(d *protocol.Dispute) int64 {
+// Unpaid returns the micro-dollars that a dispute leaves owing.
+func Unpaid(d *protocol.Dispute) int64 {
 	if d.Recovery == nil {
 		return 0
 	}

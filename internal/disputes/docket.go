@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/webhooks"
 	"github.com/surety-dev/surety/protocol"
 )
@@ -27,7 +28,7 @@ func (s *Service) open(ctx context.Context, tx db.Tx, id string) (k *docket, err
 	}
 	// The wait for the lock may have crossed the end of a window.
 	k.tx.Now = s.DB.Now()
-	k.disputes, err = db.Collect(ctx, tx, scanDispute, selectDisputes+`WHERE subject = $1 ORDER BY id`, id)
+	k.disputes, err = About(ctx, tx, id)
 	return k, err
 }
 
@@ -67,7 +68,7 @@ func (s *Service) change(ctx context.Context, subject string, edit func(*docket)
 
 // changeOne is change for a dispute that exists.
 func (s *Service) changeOne(ctx context.Context, d *protocol.Dispute, edit func(*docket, *protocol.Dispute) error) (*protocol.Dispute, error) {
-	return s.change(ctx, subjectOf(d), func(k *docket) (*protocol.Dispute, error) {
+	return s.change(ctx, SubjectOf(d), func(k *docket) (*protocol.Dispute, error) {
 		held := k.find(func(other *protocol.Dispute) bool { return other.ID == d.ID })
 		return held, edit(k, held)
 	})
@@ -95,7 +96,15 @@ func about(d *protocol.Dispute) protocol.EventData {
 }
 
 func (k *docket) store(d *protocol.Dispute, storedEvents int) error {
-	for _, event := range d.Events[storedEvents:] {
+	for i, event := range d.Events[storedEvents:] {
+		if event.AmountUSD != nil {
+			s := protocol.SettlementStatement{
+				Kind: "settlement", Service: k.Keys.Service, DisputeID: d.ID, Subject: SubjectOf(d), Event: storedEvents + i, Type: event.Type, At: event.At, AmountUSD: *event.AmountUSD,
+			}
+			if err := keys.Attest(k.Keys, k.tx.Write, s.Kind, s.Subject, s); err != nil {
+				return err
+			}
+		}
 		if kind, ok := announced[event.Type]; ok {
 			if err := webhooks.Emit(k.tx.Write, event.At, kind, about(d)); err != nil {
 				return err
@@ -123,7 +132,7 @@ func (k *docket) isDue(d *protocol.Dispute) bool { return !d.Final && !k.tx.Now.
 
 // rule signs a ruling and puts it in force. One on appeal, or by time, is final.
 func (k *docket) rule(d *protocol.Dispute, r protocol.Ruling) error {
-	r.Kind, r.Service, r.DisputeID, r.Subject, r.At, r.OnAppeal = "ruling", k.Keys.Service, d.ID, subjectOf(d), k.tx.Now, d.Status == protocol.DisputeAppealed
+	r.Kind, r.Service, r.DisputeID, r.Subject, r.At, r.OnAppeal = "ruling", k.Keys.Service, d.ID, SubjectOf(d), k.tx.Now, d.Status == protocol.DisputeAppealed
 	sealed, err := protocol.Seal(k.Keys.Signer(), r)
 	if err != nil {
 		return err
@@ -131,7 +140,7 @@ func (k *docket) rule(d *protocol.Dispute, r protocol.Ruling) error {
 	if err := json.Unmarshal(sealed.JSON, &r); err != nil {
 		return err
 	}
-	k.tx.Signed(r.Kind, d.ID, sealed.Digest)
+	k.tx.Signed(r.Kind, r.Subject, sealed.Digest)
 	d.Rulings = append(d.Rulings, r)
 	k.note(d, protocol.DisputeEvent{Type: "ruled", By: r.By, Outcome: r.Outcome, Reason: r.Reason, Digest: sealed.Digest})
 	if k.wait(d, r.Outcome, k.AppealWindow); r.OnAppeal || r.By == protocol.ByTime {

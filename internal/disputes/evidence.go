@@ -40,7 +40,7 @@ func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string,
 		}
 		d.Evidence = append(d.Evidence, file.Evidence)
 		k.note(d, protocol.DisputeEvent{Type: "evidence_added", By: c.Handle, Digest: file.Digest})
-		return file.Store(ctx, k.tx, subjectOf(d))
+		return file.Store(ctx, k.tx, SubjectOf(d))
 	})
 }
 
@@ -51,7 +51,7 @@ func (s *Service) ReadEvidence(ctx context.Context, c accounts.Caller, id, diges
 	if err != nil {
 		return nil, err
 	}
-	content, err := s.Receipts.Content(ctx, subjectOf(d), digest)
+	content, err := s.Receipts.Content(ctx, SubjectOf(d), digest)
 	if err != nil || isParty(c, d) {
 		return content, err
 	}

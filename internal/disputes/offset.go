@@ -27,7 +27,7 @@ func (s *Service) Offset(ctx context.Context, tx db.Tx, receiptID string, micros
 	if k.live() > 0 || claim == nil {
 		return Standing{Live: k.live() > 0}, nil
 	}
-	stored, offset := len(claim.Events), min(micros, unpaid(claim))
+	stored, offset := len(claim.Events), min(micros, Unpaid(claim))
 	k.paid(claim, protocol.ByTime, offset)
 	slashing.Owe(tx.Write, claim.Agent, -offset)
 	return Standing{Ended: true, Offset: offset}, k.store(claim, stored)

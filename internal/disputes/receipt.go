@@ -35,7 +35,7 @@ func lockReceipt(ctx context.Context, tx db.Tx, id string) (*receiptCase, error)
 }
 
 func (r *receiptCase) begin(k *docket) {
-	rulings := r.rulings(k)
+	rulings := Rulings(k.disputes)
 	r.tally, r.ended = slashing.TallyOf(&r.Receipt, rulings), k.claim() != nil && k.live() == 0
 	r.inputs, _ = assess(&r.Receipt, standing(k.claim()), rulings.Broken)
 }
@@ -97,7 +97,7 @@ func (r *receiptCase) file(k *docket, d *protocol.Dispute, asked []string) (err 
 	if isContest(d) {
 		return r.checkContest(d)
 	}
-	if shown := among(among(d.Pacts, violated, true), r.rulings(k).Cleared, false); len(shown) > 0 {
+	if shown := among(among(d.Pacts, violated, true), Rulings(k.disputes).Cleared, false); len(shown) > 0 {
 		return k.rule(d, protocol.Ruling{Outcome: protocol.DisputeUpheld, By: protocol.ByVerdict, Reason: "the receipt's own verdicts show the breach", Pacts: shown})
 	}
 	if k.Jury != nil && len(among(d.Pacts, r.pacts(protocol.NeedsJury), true)) > 0 {
@@ -114,10 +114,10 @@ func (r *receiptCase) checkContest(d *protocol.Dispute) error {
 	return nil
 }
 
-// rulings returns what the disputes have made of the verdicts. Only a person's
+// Rulings returns what a receipt's disputes have made of the verdicts. Only a person's
 // ruling clears a pact: one that lapsed decided nothing.
-func (r *receiptCase) rulings(k *docket) (out slashing.Rulings) {
-	for _, d := range k.disputes {
+func Rulings(disputes []*protocol.Dispute) (out slashing.Rulings) {
+	for _, d := range disputes {
 		ruling := standing(d)
 		switch {
 		case ruling == nil || ruling.By == protocol.ByTime:
@@ -135,7 +135,7 @@ func (r *receiptCase) rulings(k *docket) (out slashing.Rulings) {
 
 // settle brings the counts, the slash and the money into line with the disputes.
 func (r *receiptCase) settle(ctx context.Context, k *docket) error {
-	claim, rulings := k.claim(), r.rulings(k)
+	claim, rulings := k.claim(), Rulings(k.disputes)
 	if tally := slashing.TallyOf(&r.Receipt, rulings); !slices.Equal(slices.Sorted(slices.Values(tally.Counters)), slices.Sorted(slices.Values(r.tally.Counters))) {
 		slashing.Recount(k.tx.Write, r.Agent, r.tally, tally)
 	}
@@ -144,7 +144,7 @@ func (r *receiptCase) settle(ctx context.Context, k *docket) error {
 	}
 	inputs, owed := assess(&r.Receipt, standing(claim), rulings.Broken)
 	if !reflect.DeepEqual(inputs, r.inputs) {
-		if err := slashing.Set(ctx, k.tx, r.ID, about(claim), inputs); err != nil {
+		if err := slashing.Set(ctx, k.tx, k.Keys, r.ID, about(claim), inputs); err != nil {
 			return err
 		}
 	}
@@ -157,8 +157,8 @@ func (r *receiptCase) settle(ctx context.Context, k *docket) error {
 	if k.live() > 0 {
 		return nil
 	}
-	paid, err := r.EndBond(ctx, k.tx, unpaid(claim))
+	paid, err := r.EndBond(ctx, k.tx, Unpaid(claim))
 	k.paid(claim, protocol.ByTime, paid)
-	slashing.Owe(k.tx.Write, r.Agent, unpaid(claim))
+	slashing.Owe(k.tx.Write, r.Agent, Unpaid(claim))
 	return err
 }

@@ -43,6 +43,11 @@ func (s *Service) load(ctx context.Context, id string) (*protocol.Dispute, error
 	return found[0], nil
 }
 
+// About returns the disputes on some subjects, oldest first.
+func About(ctx context.Context, q db.Querier, subjects ...string) ([]*protocol.Dispute, error) {
+	return db.Collect(ctx, q, scanDispute, selectDisputes+`WHERE subject = ANY ($1) ORDER BY id`, subjects)
+}
+
 // Get returns a dispute to its parties, to arbiters and to the admin.
 func (s *Service) Get(ctx context.Context, c accounts.Caller, id string) (*protocol.Dispute, error) {
 	d, err := s.load(ctx, id)
@@ -78,7 +83,7 @@ func save(w *db.Write, d protocol.Dispute, storedEvents int) error {
 		due = *d.DueAt
 	}
 	document, err := json.Marshal(d)
-	w.Add(saveDispute, d.ID, subjectOf(&d), d.FiledBy, d.Agent, buyerOf(&d), string(d.Status), judge, d.FiledAt, d.Final, due, document)
+	w.Add(saveDispute, d.ID, SubjectOf(&d), d.FiledBy, d.Agent, buyerOf(&d), string(d.Status), judge, d.FiledAt, d.Final, due, document)
 	return err
 }
 

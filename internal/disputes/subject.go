@@ -39,7 +39,8 @@ type Defections interface {
 	LockDefection(ctx context.Context, tx db.Tx, engagementID, agent string) (*Defection, error)
 }
 
-func subjectOf(d *protocol.Dispute) string {
+// SubjectOf returns the id of what a dispute is about.
+func SubjectOf(d *protocol.Dispute) string {
 	if d.EngagementID != "" {
 		return d.EngagementID + "/" + d.Agent
 	}

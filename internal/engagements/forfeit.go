@@ -86,7 +86,7 @@ func (j *job) slash(ctx context.Context, p *protocol.Party) error {
 			Flagged: p.Defection.Flagged,
 		}}
 	}
-	return slashing.Set(ctx, j.tx, j.ID+"/"+p.Agent, protocol.EventData{Agent: p.Agent, Buyer: j.Buyer, EngagementID: j.ID}, inputs)
+	return slashing.Set(ctx, j.tx, j.service.Keys, j.ID+"/"+p.Agent, protocol.EventData{Agent: p.Agent, Buyer: j.Buyer, EngagementID: j.ID}, inputs)
 }
 
 // LockDefection holds an agent's defection for a dispute about it.

@@ -9,19 +9,25 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
 	"os"
-	"path/filepath"
 
+	"github.com/surety-dev/surety/internal/atomicfile"
 	"github.com/surety-dev/surety/protocol"
 )
 
 // ReadFile returns the keys of a PEM file of PKCS #8 blocks. The first is the one that signs.
 func ReadFile(path string) (keys []ed25519.PrivateKey, err error) {
-	rest, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
+	content, err := os.ReadFile(path) //nolint:gosec // The operator names the file.
 	if err != nil {
 		return nil, err
 	}
-	for block, rest := pem.Decode(rest); block != nil; block, rest = pem.Decode(rest) {
+	return Parse(content, path)
+}
+
+// Parse returns the keys in the content of a key file.
+func Parse(content []byte, path string) (keys []ed25519.PrivateKey, err error) {
+	for block, rest := pem.Decode(content); block != nil; block, rest = pem.Decode(rest) {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes) // A failure fails the assertion below.
 		key, ok := parsed.(ed25519.PrivateKey)
 		if !ok {
@@ -37,7 +43,7 @@ func ReadFile(path string) (keys []ed25519.PrivateKey, err error) {
 
 // Create writes a file with one new key, unless the file is there already.
 func Create(path string) error {
-	err := write(path, nil, os.Link)
+	err := write(path, nil, atomicfile.Create)
 	if errors.Is(err, os.ErrExist) {
 		return nil
 	}
@@ -53,7 +59,7 @@ func Rotate(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if err := write(path, old, os.Rename); err != nil {
+	if err := write(path, old, atomicfile.Replace); err != nil {
 		return "", err
 	}
 	keys, err := ReadFile(path)
@@ -63,9 +69,8 @@ func Rotate(path string) (string, error) {
 	return protocol.NewSigner(keys[0]).JWK().KID, nil
 }
 
-// write puts a new key before the old ones. The file is whole and on disk before
-// it takes its name, so a crash leaves the old file or the new.
-func write(path string, old []byte, place func(from, to string) error) error {
+// write puts a new key before the old ones.
+func write(path string, old []byte, place func(string, func(io.Writer) error) error) error {
 	_, key, err := ed25519.GenerateKey(rand.Reader)
 	if err != nil {
 		return err
@@ -74,24 +79,5 @@ func write(path string, old []byte, place func(from, to string) error) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".key-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temp.Name())
-	_, err = temp.Write(append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), old...))
-	if err := errors.Join(err, temp.Sync(), temp.Close()); err != nil {
-		return err
-	}
-	if err := place(temp.Name(), path); err != nil {
-		return err
-	}
-	dir, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return place(path, atomicfile.Bytes(append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), old...)))
 }

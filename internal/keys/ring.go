@@ -41,7 +41,7 @@ type loaded struct {
 func Open(ctx context.Context, d *db.DB, path string, lost bool) (*Ring, error) {
 	r := &Ring{db: d, path: path}
 	var used bool
-	err := d.QueryRow(ctx, `SELECT EXISTS (SELECT FROM receipts) OR EXISTS (SELECT FROM statements)`).Scan(&used)
+	err := d.QueryRow(ctx, `SELECT EXISTS (SELECT FROM receipts) OR EXISTS (SELECT FROM statements) OR EXISTS (SELECT FROM tiles)`).Scan(&used)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +111,19 @@ func (r *Ring) Signer() *protocol.Signer { return r.loaded.Load().signer }
 // JWKS returns every public key, retired ones too. While the database is down it
 // returns those last seen.
 func (r *Ring) JWKS(ctx context.Context) (protocol.JWKS, error) {
-	keys, err := db.Collect(ctx, r.db, func(row pgx.CollectableRow) (protocol.JWK, error) {
+	keys, err := Published(ctx, r.db)
+	if err == nil {
+		r.public.Store(&keys)
+	}
+	if last := r.public.Load(); last != nil {
+		return *last, nil
+	}
+	return protocol.JWKS{}, err
+}
+
+// Published returns the public keys in a database.
+func Published(ctx context.Context, q db.Querier) (set protocol.JWKS, err error) {
+	set.Keys, err = db.Collect(ctx, q, func(row pgx.CollectableRow) (protocol.JWK, error) {
 		var public []byte
 		var retired *time.Time
 		err := row.Scan(&public, &retired)
@@ -119,13 +131,7 @@ func (r *Ring) JWKS(ctx context.Context) (protocol.JWKS, error) {
 		key.RetiredAt = db.UTC(retired)
 		return key, err
 	}, `SELECT public_key, retired_at FROM signing_keys ORDER BY retired_at DESC NULLS FIRST, kid`)
-	if err == nil {
-		r.public.Store(&protocol.JWKS{Keys: keys})
-	}
-	if last := r.public.Load(); last != nil {
-		return *last, nil
-	}
-	return protocol.JWKS{}, err
+	return set, err
 }
 
 func cipherOf(key ed25519.PrivateKey) (cipher.AEAD, error) {

@@ -39,6 +39,19 @@ type Input struct {
 	Now time.Time
 }
 
+// InputOf returns the input for a draft and its records, by submitter. The order of
+// the submissions is fixed by the draft, not by who uploaded first.
+func InputOf(draft *protocol.Receipt, records map[string][]*evidence.Record, prices *pricing.Table) Input {
+	in := Input{Pacts: draft.Pacts, Prices: prices, DraftedAt: draft.DraftedAt, Submissions: []Submission{{RoleAgent, records[draft.Agent]}}}
+	for _, witness := range draft.Witnesses {
+		in.Submissions = append(in.Submissions, Submission{RoleWitness, records[witness]})
+	}
+	if draft.Buyer != nil {
+		in.Submissions = append(in.Submissions, Submission{RoleBuyer, records[*draft.Buyer]})
+	}
+	return in
+}
+
 // Result is the judgment on a run.
 type Result struct {
 	protocol.Check

@@ -69,7 +69,7 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 		ledger.Post(w, now, "release", r.id, ledger.Locked(r.agent), ledger.Available(r.agent), r.bond)
 		r.disputableUntil, r.bond = &now, 0
 	}
-	violated, outcomes := columnsOf(&receipt)
+	violated, outcomes := Columns(&receipt)
 	w.Add(closeDraft, r.id, r.revision, string(r.status), now, r.closed, NeedsAttention(&receipt), *r.disputableUntil, strings.Join(violated, ","), strings.Join(outcomes, ","))
 	w.Signed("receipt", r.id, sealed.Digest)
 	slashing.Record(w, &receipt)
@@ -81,7 +81,7 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 
 // conclude turns a draft into its receipt, all but the signature.
 func (s *Service) conclude(receipt *protocol.Receipt, r *stored, list []held, how closing, now time.Time) error {
-	result := s.judge(r, receipt, list)
+	result := s.judge(receipt, list)
 	receipt.Signature, receipt.DraftDigest, receipt.ClosedAt, receipt.ClosedBy, receipt.Verifier = "", r.draftDigest, &now, how.by, new(s.Verifier())
 	receipt.Verdicts, receipt.Runtime, receipt.PreHoc = result.Verdicts, &result.Runtime, result.PreHoc
 	for _, h := range list {
@@ -107,8 +107,8 @@ func (s *Service) conclude(receipt *protocol.Receipt, r *stored, list []held, ho
 	return err
 }
 
-// columnsOf returns a receipt's violated pacts and its distinct outcomes, which lists filter on.
-func columnsOf(r *protocol.Receipt) (violated, outcomes []string) {
+// Columns returns a receipt's violated pacts and its distinct outcomes, which lists filter on.
+func Columns(r *protocol.Receipt) (violated, outcomes []string) {
 	for _, v := range r.Verdicts {
 		if v.Outcome == protocol.Violated {
 			violated = append(violated, v.Pact)

@@ -66,24 +66,12 @@ func hold(list []held, h held) []held {
 	return append(list, h)
 }
 
-func (s *Service) judge(r *stored, draft *protocol.Receipt, list []held) pacts.Result {
-	in := pacts.Input{Pacts: draft.Pacts, Prices: s.Prices, DraftedAt: draft.DraftedAt}
-	// The order is fixed by the draft, not by who uploaded first.
-	for _, submitter := range slices.Concat([]string{r.agent}, draft.Witnesses, []string{r.buyer}) {
-		sub := pacts.Submission{Role: pacts.RoleWitness}
-		if submitter == r.agent {
-			sub.Role = pacts.RoleAgent
-		} else if submitter == r.buyer {
-			sub.Role = pacts.RoleBuyer
-		}
-		for _, h := range list {
-			if h.submitter == submitter {
-				sub.Records = append(sub.Records, h.Record)
-			}
-		}
-		in.Submissions = append(in.Submissions, sub)
+func (s *Service) judge(draft *protocol.Receipt, list []held) pacts.Result {
+	records := map[string][]*evidence.Record{}
+	for _, h := range list {
+		records[h.submitter] = append(records[h.submitter], h.Record)
 	}
-	return pacts.Verify(in)
+	return pacts.Verify(pacts.InputOf(draft, records, s.Prices))
 }
 
 // Check returns the verdicts on the evidence so far, and stores nothing.
@@ -100,7 +88,7 @@ func (s *Service) Check(ctx context.Context, c accounts.Caller, id string) (prot
 		return protocol.Check{Verdicts: receipt.Verdicts, Runtime: *receipt.Runtime}, nil
 	}
 	list, err := records(ctx, s.DB, r)
-	return s.judge(r, &receipt, list).Check, err
+	return s.judge(&receipt, list).Check, err
 }
 
 // CheckOnce judges a native record against pacts, with no receipt.

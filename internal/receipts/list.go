@@ -61,8 +61,8 @@ func (f Filter) conditions(w *where) {
 	}
 }
 
-// List returns the receipts that the caller may see, latest change of status first.
-func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) (protocol.Page[protocol.RawJSON], error) {
+// query returns the SQL for one more than a page of the caller's receipts, and its arguments.
+func (f Filter) query(c accounts.Caller, p db.Paging, selection string) (string, []any) {
 	var w where
 	f.conditions(&w)
 	if p.After != nil {
@@ -79,10 +79,25 @@ func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Pa
 	}
 	order := " ORDER BY changed_at DESC, id DESC LIMIT " + strconv.Itoa(p.Limit+1)
 	for i, scope := range scopes {
-		scopes[i] = "(" + selectStored + "WHERE " + scope + w.sql.String() + order + ")"
+		scopes[i] = "(" + selection + "WHERE " + scope + w.sql.String() + order + ")"
 	}
 	// The best plan depends on the values, so none is cached.
-	rows, err := db.Collect(ctx, s.DB, scanStored, "SELECT * FROM ("+strings.Join(scopes, " UNION ALL ")+") r"+order, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)...)
+	return "SELECT * FROM (" + strings.Join(scopes, " UNION ALL ") + ") r" + order, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)
+}
+
+// IDs returns the ids of a page of List, and one more if there are more.
+func (s *Service) IDs(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) ([]string, error) {
+	sql, args := f.query(c, p, "SELECT id, changed_at FROM receipts ")
+	return db.Collect(ctx, s.DB, func(row pgx.CollectableRow) (id string, err error) {
+		err = row.Scan(&id, nil)
+		return id, err
+	}, sql, args...)
+}
+
+// List returns the receipts that the caller may see, latest change of status first.
+func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) (protocol.Page[protocol.RawJSON], error) {
+	sql, args := f.query(c, p, selectStored)
+	rows, err := db.Collect(ctx, s.DB, scanStored, sql, args...)
 	page := db.PageOf(rows, p, func(r *stored) (protocol.RawJSON, db.Cursor) {
 		view, bad := r.view("")
 		err = errors.Join(err, bad)

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,13 +15,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/internal/pricing"
 	"github.com/surety-dev/surety/protocol"
 )
 
 // Storage says where a server keeps its keys and its data.
 type Storage struct {
-	DataDir        string `env:"SURETY_DATA_DIR"                  help:"Folder for the signing key and the embedded Postgres (default: ${data_dir})." placeholder:"DIR"`
+	DataDir        string `env:"SURETY_DATA_DIR"                  help:"Folder for the signing key, the last checkpoint and the embedded Postgres (default: ${data_dir})." placeholder:"DIR"`
 	DatabaseURL    string `env:"SURETY_DATABASE_URL,DATABASE_URL" help:"Postgres to use (default: run an embedded one)."                              placeholder:"URL"`
 	SigningKeyFile string `env:"SURETY_SIGNING_KEY_FILE"          help:"Signing key, one for all replicas (default: signing-key.pem in the data folder)." placeholder:"FILE"`
 }
@@ -46,6 +48,7 @@ type Config struct {
 
 	LogLevel              slog.Level `default:"info" env:"SURETY_LOG_LEVEL" help:"debug, info, warn or error."`
 	ReplaceLostSigningKey bool       `help:"Start with a new signing key although the database holds receipts. Old ones still verify."`
+	StartNewLog           bool       `help:"If the database is behind a published checkpoint, go on with a new log that names it."`
 
 	// Clock replaces time.Now in tests.
 	Clock func() time.Time `kong:"-"`
@@ -148,4 +151,12 @@ func (s Storage) Dir() string { return cmp.Or(s.DataDir, defaultDataDir()) }
 // KeyFile returns the path of the signing key.
 func (s Storage) KeyFile() string {
 	return cmp.Or(s.SigningKeyFile, filepath.Join(s.Dir(), "signing-key.pem"))
+}
+
+// Reach returns the URL of the database that is there already, and what to call after its use.
+func (s Storage) Reach(ctx context.Context) (url string, release func(), err error) {
+	if s.DatabaseURL != "" {
+		return s.DatabaseURL, func() {}, nil
+	}
+	return embedded.Attach(ctx, s.Dir())
 }

@@ -5,12 +5,14 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/api"
+	"github.com/surety-dev/surety/internal/bundles"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/disputes/jury"
@@ -22,6 +24,7 @@ import (
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
+	"github.com/surety-dev/surety/internal/translog"
 	"github.com/surety-dev/surety/internal/webhooks"
 )
 
@@ -57,6 +60,11 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		DB: d, Keys: s.keys, Accounts: c.Accounts, Disputes: c.Disputes, Metrics: registry, ContestWindow: time.Duration(config.DisputeWindow),
 	})
 	c.Disputes.Defections = c.Engagements
+	if c.Log, err = translog.Open(ctx, translog.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, Dir: config.Dir(), StartNew: config.StartNewLog}); err != nil {
+		return err
+	}
+	s.sequence(ctx, c.Log)
+	c.Bundles = &bundles.Service{Receipts: c.Receipts, Log: c.Log}
 	s.Handler = api.New(c)
 
 	s.sweeps = []jobs.Sweep{
@@ -77,6 +85,19 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 	s.closers = append(s.closers, runner.Stop)
 	s.NewAdminKey, err = c.Accounts.SetAdminKey(ctx, config.AdminKey)
 	return err
+}
+
+// sequence runs the log's sequencer, and a last round as the server stops.
+func (s *Server) sequence(ctx context.Context, log *translog.Log) {
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var done sync.WaitGroup
+	done.Go(func() { log.Run(running) })
+	s.closers = append(s.closers, func(ctx context.Context) error {
+		stop()
+		done.Wait()
+		_ = log.Sequence(ctx) // What stays queued is sequenced at the next start.
+		return nil
+	})
 }
 
 // spoolDir prefers the data folder, since the temporary one is often in memory.

@@ -13,9 +13,12 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/audit"
+	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/db/dbtest"
 	"github.com/surety-dev/surety/internal/server"
 	"github.com/surety-dev/surety/protocol"
@@ -27,8 +30,10 @@ type Server struct {
 	Config server.Config
 	Admin  User
 	HTTP   *http.Client
-	t      testing.TB
-	ahead  atomic.Int64
+	// Tampered is set by a test that damages the database on purpose.
+	Tampered bool
+	t        testing.TB
+	ahead    atomic.Int64
 }
 
 // User is an account and its client.
@@ -37,7 +42,7 @@ type User struct {
 	Handle, Key string
 }
 
-// Start starts a server, which stops when the test ends.
+// Start starts a server. When the test ends it stops, and its database must pass an audit.
 func Start(t testing.TB, changes ...func(*server.Config)) *Server {
 	t.Helper()
 	s := &Server{Config: server.Defaults(), t: t, HTTP: &http.Client{Transport: conforming{t}}}
@@ -51,9 +56,26 @@ func Start(t testing.TB, changes ...func(*server.Config)) *Server {
 	var err error
 	s.Server, err = server.Start(t.Context(), s.Config, slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelError})))
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, s.Close(context.Background())) })
+	t.Cleanup(func() {
+		require.NoError(t, s.Close(context.Background()))
+		if !s.Tampered {
+			assert.Empty(t, s.Audit().Findings)
+		}
+	})
 	s.Admin = s.As(s.Config.AdminKey)
 	return s
+}
+
+// Audit audits the server's database.
+func (s *Server) Audit() audit.Report { return AuditOf(s.t, s.DatabaseURL, s.Now()) }
+
+// AuditOf audits a database.
+func AuditOf(t testing.TB, url string, now time.Time) audit.Report {
+	t.Helper()
+	ctx := context.Background()
+	conn := Must(db.Connect(ctx, url))(t)
+	defer conn.Close(ctx)
+	return Must(audit.Run(ctx, conn, audit.Options{Now: now}))(t)
 }
 
 // Now returns the server's time.

@@ -38,7 +38,7 @@ var specPaths = sync.OnceValue(func() *chi.Mux {
 	if spec, err := Spec(); err == nil {
 		for path, item := range spec.Paths.Map() {
 			for method := range item.Operations() {
-				mux.Method(method, path, http.NotFoundHandler())
+				mux.Method(method, strings.Replace(path, "{path}", "*", 1), http.NotFoundHandler())
 			}
 		}
 	}
@@ -59,7 +59,7 @@ func (c conforming) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
 	spec, err := Spec()
-	path := specPaths().Find(chi.NewRouteContext(), req.Method, req.URL.EscapedPath())
+	path := strings.Replace(specPaths().Find(chi.NewRouteContext(), req.Method, req.URL.EscapedPath()), "*", "{path}", 1)
 	if !assert.NoError(c.t, err) || path == "" {
 		assert.GreaterOrEqual(c.t, resp.StatusCode, 400, "%s %s is not in openapi.yaml", req.Method, req.URL.Path)
 		return resp, nil

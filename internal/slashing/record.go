@@ -2,6 +2,7 @@ package slashing
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/webhooks"
 	"github.com/surety-dev/surety/protocol"
 )
@@ -20,15 +22,15 @@ var (
 		INSERT INTO agents (handle) SELECT DISTINCT h FROM unnest($1::text[]) h WHERE NOT EXISTS (SELECT FROM agents WHERE handle = h) ORDER BY 1 ON CONFLICT DO NOTHING`}
 
 	addCredit = &db.Statement{Stage: db.StageScore, SQL: fmt.Sprintf(`-- 2
-		WITH earned AS (
-			INSERT INTO credit AS c
-			SELECT agent, buyer, month, cents, cents, cents, true
-			FROM (SELECT agent, buyer, max(month) AS month, least(sum(cents), %[1]d) AS cents
-			      FROM unnest($1::text[], $2::text[], $3::bigint[], $4::bigint[]) AS u (agent, buyer, month, cents) GROUP BY 1, 2 ORDER BY 1, 2) batch
-			ON CONFLICT (agent, buyer) DO UPDATE SET (month, month_cents, total_cents, gained, is_new) = (
-				SELECT greatest(c.month, excluded.month), used + gain, c.total_cents + gain, gain, false
-				FROM (SELECT CASE WHEN excluded.month > c.month THEN 0 ELSE c.month_cents END AS used) u,
-				     LATERAL (SELECT least(excluded.gained, %[1]d - used, %[2]d - c.total_cents) AS gain) g)
+		WITH monthly AS (
+			INSERT INTO credit_months AS m SELECT agent, buyer, month, least(sum(cents), %[1]d), least(sum(cents), %[1]d)
+			FROM unnest($1::text[], $2::text[], $3::bigint[], $4::bigint[]) AS u (agent, buyer, month, cents) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
+			ON CONFLICT (agent, buyer, month) DO UPDATE SET cents = least(m.cents + excluded.cents, %[1]d), gained = least(excluded.cents, %[1]d - m.cents)
+			RETURNING agent, buyer, gained
+		), earned AS (
+			INSERT INTO credit AS c SELECT agent, buyer, sum(gained), sum(gained), true FROM monthly GROUP BY 1, 2 ORDER BY 1, 2
+			ON CONFLICT (agent, buyer) DO UPDATE
+			SET total_cents = least(c.total_cents + excluded.gained, %[2]d), gained = least(excluded.gained, %[2]d - c.total_cents), is_new = false
 			RETURNING agent, gained, is_new
 		), summed AS (
 			INSERT INTO agents AS a (handle, credit_cents, buyers)
@@ -51,7 +53,7 @@ func Record(w *db.Write, r *protocol.Receipt) {
 	t := TallyOf(r, Rulings{})
 	Recount(w, r.Agent, Tally{}, t)
 	if at := *r.ClosedAt; r.AcceptedAt != nil && t.counted() {
-		w.Add(addCredit, r.Agent, *r.Buyer, int64(at.Year()*12+int(at.Month())), creditOf(r, t), Day(at))
+		w.Add(addCredit, r.Agent, *r.Buyer, monthOf(at), creditOf(r, t), Day(at))
 	}
 }
 
@@ -74,7 +76,7 @@ func Owe(w *db.Write, agent string, micros int64) {
 
 // Set makes a subject's one slash stand on the given inputs, or reverses it if
 // there are none. A slash keeps its first date through any change.
-func Set(ctx context.Context, tx db.Tx, subject string, about protocol.EventData, inputs []protocol.SlashInput) error {
+func Set(ctx context.Context, tx db.Tx, ring *keys.Ring, subject string, about protocol.EventData, inputs []protocol.SlashInput) error {
 	// The agent's row orders its slashes, and guards the penalty that is kept there.
 	var stands, exists bool
 	err := tx.QueryRow(ctx, `SELECT s.id IS NOT NULL, s.id IS NOT NULL AND reversed_at IS NULL, coalesce(s.id, $3)
@@ -87,8 +89,9 @@ func Set(ctx context.Context, tx db.Tx, subject string, about protocol.EventData
 		return err
 	}
 	event, change := protocol.EventSlashApplied, int64(1)
+	signed := protocol.SlashStatement{Kind: "slash", Service: ring.Service, SlashID: about.SlashID, Subject: subject, Agent: about.Agent, At: tx.Now, Inputs: inputs}
 	if len(inputs) == 0 {
-		event, change = protocol.EventSlashReversed, -1
+		event, change, signed.Kind = protocol.EventSlashReversed, -1, "reversal"
 		_, err = tx.Exec(ctx, `UPDATE slashes SET reversed_at = $2 WHERE subject = $1`, subject, tx.Now)
 	} else {
 		_, err = tx.Exec(ctx, `
@@ -102,7 +105,7 @@ func Set(ctx context.Context, tx db.Tx, subject string, about protocol.EventData
 		}
 		err = webhooks.Emit(tx.Write, tx.Now, event, about)
 	}
-	if err != nil {
+	if err := errors.Join(err, keys.Attest(ring, tx.Write, signed.Kind, subject, signed)); err != nil {
 		return err
 	}
 	return refresh(ctx, tx, about.Agent)

@@ -48,10 +48,23 @@ func Main(m *testing.M) {
 // URL returns the address of an empty database, which is dropped when the test ends.
 func URL(t testing.TB) string {
 	t.Helper()
+	return create(t, "")
+}
+
+// Copy is URL for a copy of a database that nothing is connected to.
+func Copy(t testing.TB, of string) string {
+	t.Helper()
+	address, err := url.Parse(of)
+	require.NoError(t, err)
+	return create(t, " TEMPLATE "+address.Path[1:])
+}
+
+func create(t testing.TB, options string) string {
+	t.Helper()
 	base, err := server()
 	require.NoError(t, err)
 	name := ids.New("test")
-	Exec(t, base, "CREATE DATABASE "+name)
+	Exec(t, base, "CREATE DATABASE "+name+options)
 	t.Cleanup(func() { Exec(t, base, "DROP DATABASE "+name+" WITH (FORCE)") })
 	address, err := url.Parse(base)
 	require.NoError(t, err)

@@ -91,7 +91,7 @@ func (p *Postgres) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	if err := syscall.Flock(int(p.lock.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil { //nolint:gosec // A descriptor fits an int.
-		return fmt.Errorf("another Surety server is already using the data folder %s; stop it, or give this one its own --data-dir", filepath.Dir(p.dir))
+		return fmt.Errorf("%w %s; stop it, or give this one its own --data-dir", ErrInUse, filepath.Dir(p.dir))
 	}
 	if p.credential, err = owner(p.dir); err != nil {
 		return err

@@ -1,0 +1,66 @@
+package client
+
+import (
+	"context"
+	"io"
+
+	"golang.org/x/mod/sumdb/tlog"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+// maxLogFileBytes bounds a checkpoint or a tile of hashes.
+const maxLogFileBytes = 1 << 20
+
+// Bundle returns a receipt's bundle, for protocol.VerifyBundle.
+func (c *Client) Bundle(ctx context.Context, id string) (protocol.RawJSON, error) {
+	return get[protocol.RawJSON](ctx, c, at(receipts, id, "bundle"))
+}
+
+// ExportArchive returns a zip of bundles and their CSV. Of the filter it takes the
+// buyer, the agent and the period. The caller closes it.
+func (c *Client) ExportArchive(ctx context.Context, f ReceiptFilter) (io.ReadCloser, error) {
+	return c.stream(ctx, "/v1/exports/compliance"+f.query(Paging{}), "application/zip")
+}
+
+// LogInfo describes the transparency log.
+func (c *Client) LogInfo(ctx context.Context) (protocol.LogInfo, error) {
+	return get[protocol.LogInfo](ctx, c, "/log/info")
+}
+
+// Checkpoint returns the log's latest checkpoint, if one of the keys has signed it.
+func (c *Client) Checkpoint(ctx context.Context, keys protocol.JWKS) (protocol.Checkpoint, error) {
+	signed, err := c.logFile(ctx, "checkpoint")
+	if err != nil {
+		return protocol.Checkpoint{}, err
+	}
+	return protocol.OpenCheckpoint(string(signed), keys)
+}
+
+// LogHashes returns a reader of a tree's hashes, for Checkpoint.Extends. It checks each tile against the root.
+func (c *Client) LogHashes(ctx context.Context, tree tlog.Tree) tlog.HashReader {
+	return tlog.TileHashReader(tree, tileReader(func(t tlog.Tile) ([]byte, error) { return c.logFile(ctx, protocol.TilePath(t)) }))
+}
+
+func (c *Client) logFile(ctx context.Context, path string) ([]byte, error) {
+	body, err := c.stream(ctx, "/log/"+path, "*/*")
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(io.LimitReader(body, maxLogFileBytes))
+}
+
+type tileReader func(tlog.Tile) ([]byte, error)
+
+func (tileReader) Height() int { return protocol.TileHeight }
+
+func (tileReader) SaveTiles([]tlog.Tile, [][]byte) {}
+
+func (read tileReader) ReadTiles(tiles []tlog.Tile) (data [][]byte, err error) {
+	data = make([][]byte, len(tiles))
+	for i := 0; i < len(tiles) && err == nil; i++ {
+		data[i], err = read(tiles[i])
+	}
+	return data, err
+}

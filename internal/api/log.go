@@ -1,0 +1,34 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+func (a *API) logRoutes() []route {
+	return []route{
+		{method: "GET", path: "/log/checkpoint", access: public, serve: func(r *request) error {
+			c, err := a.Log.Latest(r.ctx)
+			if err == nil {
+				r.send(http.StatusOK, "text/plain; charset=utf-8", []byte(c.Note))
+			}
+			return err
+		}},
+		{method: "GET", path: "/log/tile/*", access: public, serve: func(r *request) error {
+			data, err := a.Log.Tile(r.ctx, strings.TrimPrefix(r.URL.Path, "/log/"))
+			if err == nil {
+				// A new log can reuse the paths of the leaves that were lost, so a tile is not cached for good.
+				r.w.Header().Set("Cache-Control", "public, max-age=3600")
+				r.send(http.StatusOK, "application/octet-stream", data)
+			}
+			return err
+		}},
+		{method: "GET", path: "/log/info", access: public, serve: ok(func(r *request) (protocol.LogInfo, error) { return a.Log.Info(r.ctx) })},
+		{method: "GET", path: oneReceipt + "/bundle", serve: ok(func(r *request) (protocol.RawJSON, error) {
+			return a.Bundles.Get(r.ctx, r.caller, r.path("id"))
+		})},
+		{method: "GET", path: "/v1/exports/compliance", transfer: true, query: []string{"buyer", "agent", "since", "until"}, serve: a.exportArchive},
+	}
+}

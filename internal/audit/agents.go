@@ -1,0 +1,142 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/disputes"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// agents replays each account's counters, credit and penalty.
+func (a *auditor) agents(ctx context.Context) error {
+	for after := ""; ; {
+		handles, err := db.Collect(ctx, a.q, pgx.RowTo[string], `
+			(SELECT handle FROM accounts WHERE handle > $1 ORDER BY 1 LIMIT $2) UNION (SELECT handle FROM agents WHERE handle > $1 ORDER BY 1 LIMIT $2) ORDER BY 1 LIMIT $2`, after, page)
+		for i := 0; i < len(handles) && err == nil; i++ {
+			after, err = handles[i], a.agent(ctx, handles[i])
+		}
+		if err != nil || len(handles) < page {
+			return err
+		}
+	}
+}
+
+func (a *auditor) agent(ctx context.Context, handle string) error {
+	replay := slashing.NewReplay()
+	if err := errors.Join(a.replayReceipts(ctx, handle, replay), a.replayDebts(ctx, handle, replay)); err != nil {
+		return err
+	}
+	var enrolled bool
+	var credit, buyers, penalty, day, history, pairs int64
+	err := a.q.QueryRow(ctx, `
+		SELECT handle IS NOT NULL, coalesce(credit_cents, 0), coalesce(buyers, 0), coalesce(penalty, 0), coalesce(penalty_day, 0),
+		       coalesce((SELECT max(credit_cents) FROM credit_history WHERE agent = $1), 0), (SELECT coalesce(sum(total_cents), 0) FROM credit WHERE agent = $1)
+		FROM (SELECT) one LEFT JOIN agents ON handle = $1`, handle).Scan(&enrolled, &credit, &buyers, &penalty, &day, &history, &pairs)
+	if err != nil {
+		return err
+	}
+	// The rows of slashes have been compared with the signed ones.
+	type slash struct {
+		slashing.Mark
+		Reversed bool
+	}
+	var marks []slashing.Mark
+	err = each(ctx, a.q, func(s slash) {
+		if s.Reversed {
+			replay.Counters["reversed"]++
+		} else {
+			replay.Counters["slashes"]++
+			marks = append(marks, s.Mark)
+		}
+	}, `SELECT day, severity, flagged, reversed_at IS NOT NULL FROM slashes WHERE agent = $1 ORDER BY day, seq`, handle)
+	type counter struct {
+		Name string
+		N    int64
+	}
+	stored := map[string]int64{}
+	err = errors.Join(err, each(ctx, a.q, func(c counter) { stored[c.Name], replay.Counters[c.Name] = c.N, replay.Counters[c.Name] },
+		`SELECT name, n FROM agent_counters WHERE agent = $1`, handle))
+	for _, name := range slices.Sorted(maps.Keys(replay.Counters)) {
+		a.same("score", handle, "the counter \""+name+"\"", stored[name], replay.Counters[name])
+	}
+	if enrolled {
+		a.Agents++
+	} else if len(stored) > 0 {
+		a.found("score", handle, "its public profile has been deleted")
+	}
+	// A day of slack allows for clocks that differ.
+	day = min(day, slashing.Day(a.Now)+1)
+	trueCredit, trueBuyers := replay.Credit()
+	a.same("score", handle, "its credit in cents", credit, trueCredit, "the credit in its history", history, trueCredit, "its buyers' credit", pairs, trueCredit,
+		"the number of its buyers", buyers, trueBuyers, "its penalty", penalty, slashing.Penalty(marks, day))
+	return err
+}
+
+func (a *auditor) replayReceipts(ctx context.Context, handle string, replay *slashing.Replay) error {
+	type row struct {
+		At     time.Time
+		ID     string
+		Closed []byte
+	}
+	const short = page / 4
+	for last := (row{}); ; {
+		rows, err := db.Collect(ctx, a.q, pgx.RowToStructByPos[row], `
+			SELECT changed_at, id, closed FROM receipts WHERE agent = $1 AND (changed_at, id) > ($2, $3) ORDER BY 1, 2 LIMIT $4`, handle, last.At, last.ID, short)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		ids := make([]string, len(rows))
+		for i, r := range rows {
+			ids[i] = r.ID
+		}
+		list, err := disputes.About(ctx, a.q, ids...)
+		// One that cannot be read has been reported, and the replay then differs too.
+		if err != nil && !errors.As(err, new(*json.SemanticError)) && !errors.As(err, new(*jsontext.SyntacticError)) {
+			return err
+		}
+		about := map[string][]*protocol.Dispute{}
+		for _, d := range list {
+			about[d.ReceiptID] = append(about[d.ReceiptID], d)
+		}
+		for _, last = range rows {
+			// One that cannot be read has been reported with its signature.
+			if r := new(protocol.Receipt); last.Closed != nil && json.Unmarshal(last.Closed, r) == nil && r.ClosedAt != nil {
+				replay.Add(r, disputes.Rulings(about[last.ID]))
+				replay.Counters["unpaid"] += owing(about[last.ID])
+			}
+		}
+	}
+}
+
+// owing returns what a receipt's disputes left unpaid, once all are final.
+func owing(list []*protocol.Dispute) (micros int64) {
+	for _, d := range list {
+		if micros += disputes.Unpaid(d); !d.Final {
+			return 0
+		}
+	}
+	return micros
+}
+
+func (a *auditor) replayDebts(ctx context.Context, handle string, replay *slashing.Replay) error {
+	return each(ctx, a.q, func(row struct{ Document []byte }) {
+		var e protocol.Engagement
+		_ = json.Unmarshal(row.Document, &e) // One that cannot be read has been reported.
+		for _, p := range e.Agents {
+			if p.Agent == handle && p.Defection != nil {
+				replay.Counters["unpaid"] += ledger.MicrosOf(&p.Defection.DebtUSD)
+			}
+		}
+	}, `SELECT document FROM engagements WHERE id IN (SELECT engagement_id FROM engagement_agents WHERE agent = $1)`, handle)
+}

@@ -1,0 +1,134 @@
+package audit
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/blob"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type receiptRow struct {
+	ID, Agent, Status, DraftDigest string
+	Buyer, DisputeID               *string
+	ChangedAt, ExpiresAt           time.Time
+	DisputableUntil                *time.Time
+	NeedsAttention                 bool
+	Violated, Outcomes, Evidence   []string
+	LiveDisputes, Bond             int64
+	Draft, Acceptance, Closed      []byte
+}
+
+func (s *span) receipts(ctx context.Context) error {
+	return each(ctx, s.q, s.receipt, `
+		SELECT id, agent, status, draft_digest, buyer, dispute_id, changed_at, expires_at, disputable_until, needs_attention, violated, outcomes,
+		       array(SELECT submitter || ' ' || digest FROM evidence WHERE receipt_id = id), live_disputes, bond_micros, draft, acceptance, closed
+		FROM receipts WHERE `+inSpan("id"), s.after, s.last)
+}
+
+func (s *span) receipt(row receiptRow) {
+	s.Receipts++
+	s.locked[row.Agent] += row.Bond
+	draft, drafted := claim[protocol.Receipt](s, row.ID, "draft", row.Draft)
+	if row.Acceptance != nil {
+		if a, _ := claim[protocol.Acceptance](s, row.ID, "acceptance", row.Acceptance); a != nil {
+			s.same("columns", row.ID, "the acceptance's draft", a.DraftDigest, row.DraftDigest)
+		}
+	}
+	r, closed := draft, drafted
+	if row.Closed != nil {
+		r, closed = claim[protocol.Receipt](s, row.ID, "receipt", row.Closed)
+	}
+	if draft == nil || r == nil {
+		return
+	}
+	digest, _ := protocol.DigestOf(row.Draft) // Its signature has been checked.
+	changed := r.DraftedAt
+	if r.ClosedAt != nil {
+		changed = *r.ClosedAt
+		if r.DraftDigest != digest || !r.Follows(draft) || (closed.Kind != "" && closed.N < drafted.N) {
+			s.found("leaf", row.ID, "the receipt does not follow its draft")
+		}
+		if row.DisputableUntil == nil || row.DisputableUntil.Before(changed) {
+			s.found("columns", row.ID, "its dispute window ends before it closed")
+		}
+	}
+	violated, outcomes := receipts.Columns(r)
+	s.same("columns", row.ID, "id", row.ID, r.ID, "agent", row.Agent, r.Agent, "buyer", row.Buyer, r.Buyer, "status", row.Status, r.Status,
+		"changed_at", row.ChangedAt, changed, "expires_at", row.ExpiresAt, r.ExpiresAt, "draft_digest", row.DraftDigest, digest,
+		"needs_attention", row.NeedsAttention, receipts.NeedsAttention(r), "violated", row.Violated, violated, "outcomes", row.Outcomes, outcomes)
+	if row.Bond != 0 {
+		s.same("columns", row.ID, "the bond", row.Bond, ledger.MicrosOf(r.BondUSD))
+	}
+	if err := r.CheckAgentSignatures(); err != nil {
+		s.found("signature", row.ID, "the agent's own: %v", err)
+	}
+	slices.Sort(row.Evidence)
+	for _, e := range r.Evidence {
+		if _, has := slices.BinarySearch(row.Evidence, e.SubmittedBy+" "+e.Digest); !has {
+			s.found("evidence", row.ID, "the record %s is gone, with no note of its erasure", e.Digest)
+		}
+	}
+	var pointsTo *string
+	live := 0
+	for _, d := range s.disputes[row.ID] {
+		if pointsTo == nil || d.FiledBy != d.Agent {
+			pointsTo = &d.ID
+		}
+		if s.same("dispute", d.ID, "agent", d.Agent, r.Agent, "buyer", d.Buyer, r.Buyer); !d.Final {
+			live++
+		}
+	}
+	s.same("dispute", row.ID, "dispute_id", row.DisputeID, pointsTo, "live_disputes", row.LiveDisputes, live)
+}
+
+// contents checks that each record that has not been erased still has its digest.
+func (a *auditor) contents(ctx context.Context) error {
+	// A head is up to a MiB, so these pages are short.
+	const short = 64
+	type record struct {
+		ID, Submitter, Digest string
+		Head                  []byte
+		Chunks                int64
+	}
+	for last := (record{}); ; {
+		list, err := db.Collect(ctx, a.q, pgx.RowToStructByPos[record], `
+			SELECT receipt_id, submitter, digest, head, chunks FROM evidence WHERE (receipt_id, submitter, digest) > ($1, $2, $3) AND erased_at IS NULL
+			ORDER BY 1, 2, 3 LIMIT $4`, last.ID, last.Submitter, last.Digest, short)
+		for _, last = range list {
+			a.Records++
+			content, bad := blob.Open(last.Head, last.Chunks, func(n int64) (chunk []byte, bad error) {
+				bad = a.q.QueryRow(ctx, `SELECT data FROM evidence_chunks WHERE (receipt_id, submitter, digest, n) = ($1, $2, $3, $4)`, last.ID, last.Submitter, last.Digest, n).Scan(&chunk)
+				if !errors.Is(bad, pgx.ErrNoRows) {
+					err = errors.Join(err, bad)
+				}
+				return chunk, bad
+			})
+			if bad != nil || digestOf(content) != last.Digest {
+				a.found("evidence", last.ID, "the content of the record %s has changed", last.Digest)
+			}
+		}
+		if err != nil || len(list) < short {
+			return err
+		}
+	}
+}
+
+func digestOf(content io.ReadCloser) string {
+	defer content.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, content); err != nil {
+		return ""
+	}
+	return "sha256:" + hex.EncodeToString(hash.Sum(nil))
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/audit"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/internal/server"
+	"github.com/surety-dev/surety/internal/translog"
+)
+
+// connected runs fn on an installation's database, whether or not its server is running.
+func connected(e *env, storage server.Storage, fn func(*pgx.Conn) error) error {
+	url, release, err := storage.Reach(e.ctx)
+	if err != nil {
+		return badInput(err)
+	}
+	defer release()
+	conn, err := db.Connect(e.ctx, url)
+	if err != nil {
+		return badInput(err)
+	}
+	defer conn.Close(e.ctx)
+	return fn(conn)
+}
+
+type auditCmd struct {
+	JWKS           string   `help:"The keys to trust (default: those in the database)." name:"jwks" placeholder:"FILE" predictor:"file"`
+	Checkpoint     []string `help:"A checkpoint or bundle that the log must extend, beside the data folder's." placeholder:"FILE" predictor:"file" sep:"none"`
+	server.Storage `embed:""`
+	output         `embed:""`
+}
+
+func (auditCmd) Help() string {
+	return "The server may be running. Exits 0 when the audit is clean, 1 when it is not, and 2 when it cannot be made."
+}
+
+func (c *auditCmd) Run(e *env) (err error) {
+	options := audit.Options{Now: time.Now()}
+	if options.Keys, err = readKeys(e, c.JWKS); err != nil {
+		return err
+	}
+	if options.Checkpoints, err = readCheckpoints(e, c.Checkpoint); err != nil {
+		return err
+	}
+	return connected(e, c.Storage, func(conn *pgx.Conn) error {
+		var service string
+		_ = conn.QueryRow(e.ctx, `SELECT value FROM settings WHERE name = 'service_id'`).Scan(&service) // The audit says what is wrong with the database.
+		own, err := translog.ReadCheckpoint(translog.CheckpointFile(c.Dir(), service))
+		if err != nil {
+			return badInput(err)
+		} else if own != nil {
+			options.Checkpoints = append(options.Checkpoints, *own)
+		}
+		report, err := audit.Run(e.ctx, conn, options)
+		if err := show(e, c.output, printAudit)(report, badInput(err)); err != nil || report.Clean {
+			return err
+		}
+		return exit{status: exitFailed}
+	})
+}
+
+func printAudit(w io.Writer, r audit.Report) {
+	fmt.Fprintf(w, "Checked %d signatures, %d leaves and %d queued, %d receipts, %d records, %d agents and %d postings.\n",
+		r.Signatures, r.Leaves, r.Queued, r.Receipts, r.Records, r.Agents, r.Postings)
+	if r.Clean {
+		fmt.Fprintln(w, "The audit is clean.")
+		return
+	}
+	render.List(w, r.Findings, "CHECK SUBJECT PROBLEM", func(f audit.Finding) []string { return []string{f.Check, f.Subject, f.Detail} })
+	fmt.Fprintf(w, "The audit FAILED. Problems found: %d.\n", r.Problems)
+}

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"archive/zip"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/atomicfile"
+	"github.com/surety-dev/surety/internal/backup"
+	"github.com/surety-dev/surety/internal/db/embedded"
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/internal/server"
+	"github.com/surety-dev/surety/internal/translog"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type backupCmd struct {
+	File           string `arg:"" help:"The file to make. It holds the private keys and all evidence." predictor:"file"`
+	server.Storage `embed:""`
+}
+
+func (backupCmd) Help() string { return "The server may be running." }
+
+func (c *backupCmd) Run(e *env) error {
+	if _, err := os.Stat(c.File); err == nil {
+		return badInput(fmt.Errorf("%s is there already; a backup never overwrites a file", c.File))
+	}
+	keyFile, err := os.ReadFile(c.KeyFile())
+	if err != nil {
+		return badInput(fmt.Errorf("reading the signing key: %w", err))
+	}
+	return connected(e, c.Storage, func(conn *pgx.Conn) error {
+		var m backup.Manifest
+		err := atomicfile.Create(c.File, func(w io.Writer) (err error) {
+			m, err = backup.Write(e.ctx, conn, keyFile, time.Now(), w)
+			return err
+		})
+		if err == nil {
+			fmt.Fprintf(e.out, "Backed up %s to %s. It holds the private keys, so keep it as you keep them.\n", m.Service, c.File)
+		}
+		return err
+	})
+}
+
+type restoreCmd struct {
+	File           string `arg:"" help:"A file from \"surety backup\"." predictor:"file"`
+	Checkpoint     string `help:"The last checkpoint that was published, from a monitor or a bundle, if the data folder was lost." placeholder:"FILE" predictor:"file"`
+	server.Storage `embed:""`
+}
+
+func (c *restoreCmd) Run(e *env) error {
+	archive, err := zip.OpenReader(c.File)
+	if err != nil {
+		return badInput(fmt.Errorf("%s is missing, damaged or cut off: %w", c.File, err))
+	}
+	defer archive.Close()
+	file, err := backup.Open(&archive.Reader)
+	if err != nil {
+		return badInput(fmt.Errorf("%s: %w", c.File, err))
+	}
+	saved, err := protocol.ParseCheckpoint(file.Checkpoint)
+	if err != nil || !accounts.ValidHandle(file.Service) {
+		return badInput(fmt.Errorf("%s has a damaged manifest", c.File))
+	}
+	published, err := c.published(e, file.Service)
+	if err != nil {
+		return badInput(err)
+	}
+	url := c.DatabaseURL
+	if url == "" {
+		postgres, err := embedded.Start(e.ctx, c.Dir(), slog.New(slog.DiscardHandler))
+		if err != nil {
+			return err
+		}
+		defer postgres.Stop()
+		url = postgres.URL()
+	}
+	if err := file.Restore(e.ctx, url, c.KeyFile()); err != nil {
+		return err
+	}
+	fmt.Fprintf(e.out, "Restored %s as it was at %s, with %d leaves. Check it with \"surety audit\".\n", file.Service, render.Time(file.At), saved.N)
+	switch {
+	case published == nil:
+		fmt.Fprintln(e.out, "No checkpoint was given. If the log grew after this backup, serving from it forks the log, and monitors will say so.")
+	case published.N > saved.N || published.Origin != saved.Origin:
+		fmt.Fprintf(e.out, "The log had reached %d leaves since, so the server will start only with --start-new-log.\n", published.N)
+		return atomicfile.Replace(translog.CheckpointFile(c.Dir(), file.Service), atomicfile.Bytes([]byte(published.Note)))
+	}
+	return nil
+}
+
+// published returns the later of the data folder's checkpoint and the one given, or nil.
+func (c *restoreCmd) published(e *env, service string) (*protocol.Checkpoint, error) {
+	own, err := translog.ReadCheckpoint(translog.CheckpointFile(c.Dir(), service))
+	if err != nil || c.Checkpoint == "" {
+		return own, err
+	}
+	given, err := readCheckpoints(e, []string{c.Checkpoint})
+	switch {
+	case err != nil:
+		return nil, err
+	case !strings.HasPrefix(given[0].Origin, protocol.OriginPrefix(service)):
+		return nil, errors.New("the checkpoint is another installation's")
+	case own != nil && own.N >= given[0].N:
+		return own, nil
+	}
+	return &given[0], nil
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Bullets prints a heading, and a line for each item.
+func Bullets(w io.Writer, heading string, items []string) {
+	fmt.Fprintln(w, heading)
+	for _, item := range items {
+		fmt.Fprintln(w, "  -", Safe(item))
+	}
+}
+
+// Proved says in plain words what a verified bundle proves, and what it does not.
+func Proved(v protocol.Verified) (proved, not []string) {
+	r := v.Receipt
+	for _, leaf := range v.Leaves {
+		proved = append(proved, fmt.Sprintf("Leaf %d: %s.", leaf.Index, leafText(r, leaf.Signed)))
+	}
+	proved = append(proved, fmt.Sprintf("Your keys signed each of these, and they stand in this order among the %d leaves of %s.", v.Checkpoint.N, v.Checkpoint.Origin))
+	if r.AgentSignatures != nil {
+		proved = append(proved, "The agent signed too, with the key "+r.AgentSignatures.DID+".")
+	}
+	switch {
+	case r.Status == protocol.StatusDraft:
+		not = append(not, "Any verdict: this is still a draft.")
+	case slices.ContainsFunc(r.Evidence, func(e protocol.Evidence) bool { return e.Level == protocol.Witnessed }):
+		not = append(not, "That the records are true. Some came from the buyer or a witness.")
+	default:
+		not = append(not, "That the records are true or whole. Nobody but the agent gave any.")
+	}
+	return proved, append(not,
+		"The dates. The log proves their order; the times are by the operator's clock.",
+		"That nothing came later, or that others were shown the same log. \"surety monitor --with\" compares this checkpoint with the live log.")
+}
+
+func leafText(r protocol.Receipt, s protocol.Signed) string {
+	var said struct {
+		Outcome   string         `json:"outcome"`
+		By        string         `json:"by"`
+		Type      string         `json:"type"`
+		AmountUSD protocol.Money `json:"amount_usd"`
+	}
+	_ = json.Unmarshal(s.Document, &said) // A kind that has none of these is only named.
+	switch s.Kind {
+	case "draft":
+		return fmt.Sprintf("%s drafted %s, with the pacts %s", r.Agent, r.ID, Clip(string(r.Pacts.Spec()), 200))
+	case "acceptance":
+		return Or(r.Buyer, Text, "the buyer") + " accepted the draft"
+	case "receipt":
+		verdicts := []string{"it closed as " + string(r.Status)}
+		for _, v := range r.Verdicts {
+			verdicts = append(verdicts, v.Pact+" "+string(v.Outcome))
+		}
+		return strings.Join(verdicts, "; ")
+	case "ruling":
+		return "a dispute was " + said.Outcome + " by " + said.By
+	case "slash":
+		return r.Agent + " was slashed"
+	case "reversal":
+		return "the slash was reversed"
+	case "settlement":
+		return said.AmountUSD.Dollars() + " was " + said.Type
+	}
+	return "a statement of the kind " + s.Kind
+}

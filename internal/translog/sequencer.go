@@ -1,0 +1,128 @@
+package translog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Run sequences the queue until ctx ends. Every replica runs it, and one at a time gets the lock.
+func (l *Log) Run(ctx context.Context) {
+	ticks := time.NewTicker(Interval)
+	defer ticks.Stop()
+	for last := ""; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks.C:
+		case <-l.wake:
+		}
+		err := l.Sequence(ctx)
+		if err != nil && err.Error() != last && ctx.Err() == nil {
+			l.Logger.ErrorContext(ctx, "the log is not growing", "error", err)
+		}
+		last = fmt.Sprint(err)
+	}
+}
+
+// Sequence puts all that is queued into a checkpoint, unless another server is doing so.
+func (l *Log) Sequence(ctx context.Context) error {
+	for {
+		began := time.Now()
+		added, err := l.round(ctx)
+		if err != nil {
+			return err
+		}
+		if added < MaxLeavesAtOnce {
+			l.caughtUp.Store(&began)
+			return nil
+		}
+	}
+}
+
+func (l *Log) round(ctx context.Context) (added int, err error) {
+	ctx, cancel := context.WithTimeout(ctx, roundTimeout)
+	defer cancel()
+	from, err := l.Latest(ctx)
+	if err != nil {
+		return 0, err
+	}
+	var oldest *int64
+	if err := l.DB.QueryRow(ctx, `SELECT min(seq) FROM statements`).Scan(&oldest); err != nil || oldest == nil {
+		return 0, err
+	}
+	var to protocol.Checkpoint
+	err = l.DB.Do(ctx, func(tx db.Tx) (err error) {
+		// The row must still hold the checkpoint that was checked against this server's disk.
+		locked, err := db.Collect(ctx, tx, pgx.RowTo[string], `
+			SELECT set_config('idle_in_transaction_session_timeout', $2, true) FROM log WHERE checkpoint = $1 AND halted_by IS NULL FOR UPDATE SKIP LOCKED`,
+			from.Note, fmt.Sprint(roundTimeout.Milliseconds()))
+		if to = from; err == nil && len(locked) > 0 {
+			to, err = l.extend(ctx, tx, from)
+		}
+		return err
+	})
+	// A crash before the commit leaves the queue as it was, and the checkpoint unseen. After
+	// it, the checkpoint is in the database, and reaches the disk of whoever serves it first.
+	if err != nil {
+		return 0, err
+	}
+	return int(to.N - from.N), l.remember(to)
+}
+
+type statement struct {
+	Seq                   int64
+	Kind, Subject, Digest string
+}
+
+// extend moves queued statements into the tree, and signs the result. A statement that depends
+// on another was queued after that one committed, so it is never seen or taken first.
+func (l *Log) extend(ctx context.Context, tx db.Tx, from protocol.Checkpoint) (protocol.Checkpoint, error) {
+	queued, err := db.Collect(ctx, tx, pgx.RowToStructByPos[statement], `
+		DELETE FROM statements WHERE seq <= (SELECT max(seq) FROM (SELECT seq FROM statements ORDER BY seq LIMIT $1) oldest)
+		RETURNING seq, kind, subject, digest`, MaxLeavesAtOnce)
+	if err != nil || len(queued) == 0 {
+		return from, err
+	}
+	slices.SortFunc(queued, func(a, b statement) int { return cmp.Compare(a.Seq, b.Seq) })
+	tree := Tree{Size: from.N, Tiles: Tiles{}}
+	if err := tree.Tiles.Load(ctx, tx, edge(from.N)); err != nil {
+		return from, err
+	}
+	if head, err := tree.Head(); err != nil || head != from.Tree {
+		return from, errors.Join(errors.New("the stored tiles do not give the last checkpoint's root; run surety audit"), err)
+	}
+	before := maps.Clone(tree.Tiles)
+	for _, s := range queued {
+		tx.Add(insertLeaf, s.Subject, tree.Size, s.Kind, s.Digest)
+		tree.Append(protocol.Leaf(s.Kind, s.Digest))
+	}
+	for place, data := range tree.Tiles {
+		if len(data) != len(before[place]) {
+			tx.Add(saveTile, int64(place.Level), place.N, data)
+		}
+	}
+	head, err := tree.Head()
+	if err != nil {
+		return from, err
+	}
+	to, err := l.Keys.Signer().SignCheckpoint(from.Origin, head)
+	tx.Add(saveCheckpoint, to.Note)
+	return to, err
+}
+
+var (
+	insertLeaf = &db.Statement{Stage: db.StageAppend, SQL: `INSERT INTO leaves SELECT * FROM unnest($1::text[], $2::bigint[], $3::text[], $4::text[])`}
+	saveTile   = &db.Statement{Stage: db.StageAppend, SQL: `
+		INSERT INTO tiles SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::bytea[]) ON CONFLICT (level, n) DO UPDATE SET data = excluded.data`}
+	saveCheckpoint = &db.Statement{Stage: db.StageSubject, SQL: `UPDATE log SET checkpoint = ($1::text[])[1], halted_by = NULL`}
+)
