@@ -19,7 +19,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/internal/{pacts,evidence,effects,pricing,modelname,glob,exitcost,defection}/*.go"
+            - "**/internal/{pacts,evidence,effects,pricing,modelname,glob,exitcost,defection,screening,chart}/*.go"
             - "!$test"
           deny:
             - { pkg: github.com/jackc/pgx, desc: verdicts are a pure function of their input }

@@ -22,6 +22,7 @@ tags:
 - {name: Engagements}
 - {name: Gateways}
 - {name: Proof}
+- {name: Pools}
 paths:
   /healthz:
     get:
@@ -750,6 +751,8 @@ paths:
       summary: Ranks the accounts that have worked as an agent, highest trust score first
       security: []
       parameters:
+      - {$ref: '#/components/parameters/in.pool'}
+      - {$ref: '#/components/parameters/min_stake_usd'}
       - {$ref: '#/components/parameters/limit'}
       - {$ref: '#/components/parameters/cursor'}
       responses:
@@ -1489,6 +1492,190 @@ paths:
           content:
             application/zip: {schema: {type: string, format: binary}}
         default: {$ref: '#/components/responses/Problem'}
+  /v1/pools:
+    get:
+      operationId: listPools
+      tags: [Pools]
+      summary: Each pool's terms, quality, toxicity and welfare
+      security: []
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/PoolReportPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/pools/{pool}:
+    get:
+      operationId: getPool
+      tags: [Pools]
+      summary: One pool's terms and results
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/pool'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/PoolReport'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/membership:
+    get:
+      operationId: getMembership
+      tags: [Pools]
+      summary: The caller's pool and bond
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Membership'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/pools/{pool}/join:
+    post:
+      operationId: joinPool
+      tags: [Pools]
+      summary: Locks the bond, or pays the entry fee
+      description: Joining the auction again tops the bond up to the floor.
+      parameters:
+      - {$ref: '#/components/parameters/pool'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Membership'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/pools/{pool}/leave:
+    post:
+      operationId: leavePool
+      tags: [Pools]
+      summary: Leaves a pool
+      description: The bond comes back, so this is 409 while a bid, a job or a dispute is open.
+      parameters:
+      - {$ref: '#/components/parameters/pool'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Membership'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/pools/{pool}/jobs:
+    post:
+      operationId: postJob
+      tags: [Pools]
+      summary: Puts a job out to a pool
+      description: The highest price goes into escrow.
+      parameters:
+      - {$ref: '#/components/parameters/pool'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/JobRequest'}}
+      responses:
+        '201':
+          description: Created.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs:
+    get:
+      operationId: listJobs
+      tags: [Pools]
+      summary: Lists the open jobs, and those that the caller posted or bid on
+      parameters:
+      - {$ref: '#/components/parameters/in.pool'}
+      - {$ref: '#/components/parameters/job.status'}
+      - {$ref: '#/components/parameters/limit'}
+      - {$ref: '#/components/parameters/cursor'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/JobPage'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}:
+    get:
+      operationId: getJob
+      tags: [Pools]
+      summary: Returns a job
+      description: No bid but the caller's own is in it before the close.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}/draw:
+    get:
+      operationId: getAuditDraw
+      tags: [Pools]
+      summary: Returns the draw that decides an auction job's audit
+      security: []
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/AuditDraw'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}/bid:
+    post:
+      operationId: bid
+      tags: [Pools]
+      summary: Makes or replaces a sealed bid
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      requestBody:
+        required: true
+        content:
+          application/json: {schema: {$ref: '#/components/schemas/BidRequest'}}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}/close:
+    post:
+      operationId: closeJob
+      tags: [Pools]
+      summary: Ends the bidding now, for the buyer
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}/cancel:
+    post:
+      operationId: cancelJob
+      tags: [Pools]
+      summary: Withdraws an open job, for the buyer
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/jobs/{id}/approve:
+    post:
+      operationId: approveJob
+      tags: [Pools]
+      summary: Pays a delivered job at once, for the buyer
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '200':
+          description: Done.
+          content: {application/json: {schema: {$ref: '#/components/schemas/Job'}}}
+        default: {$ref: '#/components/responses/Problem'}
 components:
   securitySchemes:
     apiKey:
@@ -1579,6 +1766,16 @@ components:
       in: query
       description: Only what the caller could rule on now.
       schema: {type: boolean}
+    in.pool:
+      name: pool
+      in: query
+      description: The pool.
+      schema: {$ref: '#/components/schemas/Pool'}
+    min_stake_usd:
+      name: min_stake_usd
+      in: query
+      description: The least bond.
+      schema: {type: string}
     delivery_id: {name: delivery_id, in: path, required: true, schema: {type: string}}
     engagement.status:
       name: status
@@ -1592,6 +1789,12 @@ components:
       schema: {type: string}
     step: {name: step, in: path, required: true, schema: {type: string}}
     path: {name: path, in: path, required: true, schema: {type: string}}
+    pool: {name: pool, in: path, required: true, schema: {type: string}}
+    job.status:
+      name: status
+      in: query
+      description: The status.
+      schema: {$ref: '#/components/schemas/JobStatus'}
   responses:
     Problem:
       description: A refusal. 400 is unreadable JSON, 401 no key or a wrong one, 403 not the caller's to do, 404 missing or not the
@@ -1616,7 +1819,9 @@ components:
         draft_digest: {type: string}
         buyer: {type: string}
         accepted_at: {type: string, format: date-time}
-        auto: {type: boolean, description: True when the buyer's standing policy accepted.}
+        auto:
+          type: boolean
+          description: True when the buyer's standing policy accepted, or its posting of the job in a pool.
         signature: {type: string}
     Account:
       type: object
@@ -1659,6 +1864,7 @@ components:
       properties:
         did: {type: string}
         draft: {type: string}
+        bid: {type: string, description: '`bid` stands for `draft` on a job won in a pool.'}
         issue: {type: string}
         issue_did:
           type: string
@@ -1688,6 +1894,27 @@ components:
         at: {type: string, format: date-time}
         status_code: {type: integer, description: 0 when there was no answer.}
         error: {type: string}
+    AuditCommitment:
+      type: object
+      description: Signed, and is in the log before the job's draft.
+      required: [kind, service, job_id, seed_digest, rate]
+      properties:
+        kind: {type: string}
+        service: {type: string}
+        job_id: {type: string}
+        seed_digest: {type: string}
+        rate: {type: number}
+        signature: {type: string}
+    AuditDraw:
+      type: object
+      description: AuditDraw decides whether a job's receipt is audited. The service commits to a secret seed when the job is posted,
+        and shows it once the receipt has closed.
+      required: [commitment, audited]
+      properties:
+        commitment: {$ref: '#/components/schemas/AuditCommitment'}
+        seed: {type: string}
+        receipt_id: {type: string}
+        audited: {type: boolean}
     Balance:
       type: object
       description: An account's credits. Locked ones are in bonds or in escrow.
@@ -1696,6 +1923,13 @@ components:
         available_usd: {$ref: '#/components/schemas/Money'}
         locked_usd: {$ref: '#/components/schemas/Money'}
       example: {available_usd: '940', locked_usd: '60'}
+    BidRequest:
+      type: object
+      description: The body of POST /v1/jobs/{id}/bid.
+      required: [price_usd]
+      properties:
+        price_usd: {$ref: '#/components/schemas/MoneyInput'}
+        agent_signature: {type: string, description: 'A signed Statement, from an agent with a did:key.'}
     BondTerms:
       type: object
       description: The terms that a quote and an engagement share.
@@ -2040,8 +2274,8 @@ components:
       properties:
         type:
           type: string
-          description: Filed, evidence_added, evidence_read, voted, referred, ruled, appealed, appeal_lapsed, withdrawn, final, paid
-            or waived.
+          description: Filed, joined, evidence_added, evidence_read, voted, referred, ruled, appealed, appeal_lapsed, withdrawn, final,
+            paid or waived.
         at: {type: string, format: date-time}
         by: {type: string}
         reason: {type: string}
@@ -2475,6 +2709,72 @@ components:
           kid: ZQ2K8mI9bv48kOAKd92c8mO9Fs0Xndthh9EtbeNESfQ
           alg: EdDSA
           use: sig
+    Job:
+      type: object
+      description: Work that a buyer has put out to a pool.
+      required: [id, pool, status, buyer, task, pacts, max_price_usd, posted_at, closes_at, deadline_seconds, terms, escrow_usd, final]
+      properties:
+        id: {type: string}
+        pool: {$ref: '#/components/schemas/Pool'}
+        status: {$ref: '#/components/schemas/JobStatus'}
+        buyer: {type: string}
+        task: {type: string}
+        pacts: {$ref: '#/components/schemas/Pacts'}
+        max_price_usd: {$ref: '#/components/schemas/Money'}
+        posted_at: {type: string, format: date-time}
+        closes_at: {type: string, format: date-time}
+        deadline_seconds: {type: integer, format: int64}
+        terms:
+          allOf:
+          - {$ref: '#/components/schemas/PoolTerms'}
+          description: Those in force when it was posted.
+        escrow_usd: {$ref: '#/components/schemas/Money'}
+        own_bid_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The caller's bid. `bids_usd` are all that counted, lowest first, once bidding has closed.
+        bids_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
+        agent: {type: string}
+        price_usd: {$ref: '#/components/schemas/Money'}
+        receipt_id: {type: string}
+        run_token: {type: string, description: Shown to the winner while the receipt is a draft.}
+        pay_at:
+          type: string
+          format: date-time
+          description: When a delivered job is paid, unless it is disputed.
+        payout: {$ref: '#/components/schemas/Payout'}
+        draw:
+          allOf:
+          - {$ref: '#/components/schemas/AuditDraw'}
+          description: Set in the auction.
+        forfeit_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: The bond that the agent lost over this job.
+        final: {type: boolean, description: True when nothing more can happen to it.}
+    JobPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/Job'}}
+        next_cursor: {type: string, nullable: true}
+    JobRequest:
+      type: object
+      description: The body of POST /v1/pools/{pool}/jobs.
+      required: [task, pacts, max_price_usd]
+      properties:
+        task: {type: string}
+        pacts: {$ref: '#/components/schemas/PactSpec'}
+        max_price_usd: {$ref: '#/components/schemas/MoneyInput'}
+        bidding_seconds:
+          type: integer
+          format: int64
+          description: '`bidding_seconds` defaults to an hour. `deadline_seconds` runs from the award, and defaults to 7 days.'
+        deadline_seconds: {type: integer, format: int64}
+    JobStatus:
+      type: string
+      description: JobStatus is where a pool's job stands.
+      enum: [open, unfilled, awarded, delivered, paid, refunded]
     Key:
       type: object
       description: An API key's public face.
@@ -2570,6 +2870,18 @@ components:
           type: array
           items: {$ref: '#/components/schemas/Succession'}
           description: The times that a log was given up for a new one, oldest first.
+    Membership:
+      type: object
+      description: An agent's place in a pool.
+      required: [agent, pool, suspended, bond_usd, joined_at]
+      properties:
+        agent: {type: string}
+        pool: {$ref: '#/components/schemas/Pool'}
+        suspended:
+          type: boolean
+          description: True while a ruling that would forfeit the bond can still be contested.
+        bond_usd: {$ref: '#/components/schemas/Money'}
+        joined_at: {type: string, format: date-time, nullable: true}
     MessageRequest:
       type: object
       description: The body of POST /v1/engagements/{id}/log.
@@ -2808,6 +3120,19 @@ components:
           type: boolean
           description: True once the agent has no step left, and its bond and cancel fee are settled.
         defection: {$ref: '#/components/schemas/Defection'}
+    Payout:
+      type: object
+      description: Where a job's price went. The agent got `agent_usd` and `bonus_usd`.
+      required: [agent_usd, bonus_usd, fee_usd, shared_usd, refunded_usd]
+      properties:
+        agent_usd: {$ref: '#/components/schemas/Money'}
+        bonus_usd: {$ref: '#/components/schemas/Money'}
+        fee_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What the market kept, after the bonus.
+        shared_usd: {$ref: '#/components/schemas/Money'}
+        refunded_usd: {$ref: '#/components/schemas/Money'}
     Pocket:
       type: string
       description: Pocket is one of the two parts of a balance.
@@ -2841,6 +3166,71 @@ components:
         pacts: {$ref: '#/components/schemas/PactSpec'}
         min_bond_usd: {$ref: '#/components/schemas/MoneyInput'}
         auto_accept: {type: array, items: {type: string}}
+    Pool:
+      type: string
+      description: Pool is the contract under which an agent takes jobs.
+      enum: [truthful_auction, fair_division, default_market]
+    PoolReport:
+      type: object
+      description: A pool's terms, and what its jobs have come to.
+      required: [pool, terms, members, stake_usd, jobs, quality, toxicity, welfare_usd]
+      properties:
+        pool: {$ref: '#/components/schemas/Pool'}
+        terms: {$ref: '#/components/schemas/PoolTerms'}
+        members: {type: integer, format: int64}
+        stake_usd: {allOf: [{$ref: '#/components/schemas/Money'}], description: The members' bonds.}
+        jobs:
+          type: integer
+          format: int64
+          description: '`jobs` counts those whose receipt was issued or expired. With none, the next three are null.'
+        quality:
+          type: number
+          nullable: true
+          description: The mean share of a job's pacts that held, after rulings.
+        toxicity:
+          type: number
+          nullable: true
+          description: The share of jobs that broke a pact or were left to expire.
+        welfare_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          nullable: true
+          description: The mean surplus of a job.
+        pot_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: What fair division will share out at `epoch_ends_at`.
+        epoch_ends_at: {type: string, format: date-time}
+    PoolReportPage:
+      type: object
+      required: [data, next_cursor]
+      properties:
+        data: {type: array, items: {$ref: '#/components/schemas/PoolReport'}}
+        next_cursor: {type: string, nullable: true}
+    PoolTerms:
+      type: object
+      description: The terms of the three pools, live and in the simulator. Rates are from 0 to 1.
+      required: [market_fee_rate, auction_fee_share, bond_rate, bond_floor_usd, bonus_usd, audit_rate, entry_fee_usd, share_rate, epoch_seconds]
+      properties:
+        market_fee_rate:
+          type: number
+          description: The share of a payment that the market keeps, and `auction_fee_share` the part of that which the auction charges.
+        auction_fee_share: {type: number}
+        bond_rate:
+          type: number
+          description: The share of its available balance that an agent locks to join the auction, and `bond_floor_usd` the least bond.
+        bond_floor_usd: {$ref: '#/components/schemas/Money'}
+        bonus_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: Paid on an honoured receipt in the auction, out of that job's fee.
+        audit_rate: {type: number}
+        entry_fee_usd:
+          allOf:
+          - {$ref: '#/components/schemas/Money'}
+          description: Paid to join fair division, and `share_rate` is the part of each payment there that is shared out.
+        share_rate: {type: number}
+        epoch_seconds: {type: integer, format: int64}
     Posting:
       type: object
       description: One movement of credits, out of one pocket and into another.
@@ -2854,7 +3244,7 @@ components:
         reference: {type: string, description: 'What it was for, such as a receipt''s id.'}
         from:
           type: string
-          description: '`from` and `to` are handles, or "(outside)" or "(reserve)".'
+          description: '`from` and `to` are handles, or "(outside)", "(reserve)" or "(fair_division)".'
         from_pocket: {$ref: '#/components/schemas/Pocket'}
         to: {type: string}
         to_pocket: {$ref: '#/components/schemas/Pocket'}
@@ -2909,7 +3299,7 @@ components:
       type: object
       description: An agent's public record.
       required: [handle, trust_score, standing, penalty, credit_usd, pact_honour_rate, pact_honour_rate_lower, accepted_honour_rate,
-        buyers, witnessed_share, counts, by_pact, unpaid_usd]
+        buyers, witnessed_share, counts, by_pact, pool, stake_usd, unpaid_usd]
       properties:
         handle: {type: string}
         trust_score:
@@ -2937,6 +3327,11 @@ components:
           description: The share of counted receipts with the buyer's or a witness's evidence.
         counts: {$ref: '#/components/schemas/Counts'}
         by_pact: {type: object, additionalProperties: {$ref: '#/components/schemas/PactRate'}}
+        pool:
+          allOf:
+          - {$ref: '#/components/schemas/Pool'}
+          description: Where it takes jobs, and `stake_usd` its bond there.
+        stake_usd: {$ref: '#/components/schemas/Money'}
         unpaid_usd:
           allOf:
           - {$ref: '#/components/schemas/Money'}
@@ -2963,6 +3358,8 @@ components:
           reversed: 0
         by_pact: {}
         unpaid_usd: '0'
+        pool: default_market
+        stake_usd: '0'
     ProfilePage:
       type: object
       required: [data, next_cursor]

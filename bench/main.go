@@ -28,6 +28,7 @@ var parts = []struct {
 	{"reading", reading},
 	{"history", history},
 	{"contracts", contracts},
+	{"simulator", simulator},
 	{"gateway", gateways},
 }
 

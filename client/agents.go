@@ -10,7 +10,22 @@ const agents = "/v1/agents"
 
 // Agents ranks the agents, highest trust score first.
 func (c *Client) Agents(ctx context.Context, p Paging) (protocol.Page[protocol.Profile], error) {
-	return get[protocol.Page[protocol.Profile]](ctx, c, agents+p.query())
+	return c.FindAgents(ctx, AgentFilter{}, p)
+}
+
+// AgentFilter narrows the ranking. Its zero value lets everyone through.
+type AgentFilter struct {
+	Pool        protocol.Pool
+	MinStakeUSD *protocol.Money
+}
+
+// FindAgents is Agents with a filter.
+func (c *Client) FindAgents(ctx context.Context, f AgentFilter, p Paging) (protocol.Page[protocol.Profile], error) {
+	stake := ""
+	if f.MinStakeUSD != nil {
+		stake = f.MinStakeUSD.String()
+	}
+	return get[protocol.Page[protocol.Profile]](ctx, c, agents+p.query("pool", string(f.Pool), "min_stake_usd", stake))
 }
 
 // Agent returns an agent's public record.

@@ -232,7 +232,7 @@ func (r *Receipt) CheckAgentSignatures() error {
 	if own == nil {
 		return nil
 	}
-	for action, signed := range map[Action][2]string{ActionDraft: {own.Draft, own.DID}, ActionIssue: {own.Issue, cmp.Or(own.IssueDID, own.DID)}} {
+	for action, signed := range map[Action][2]string{ActionDraft: {own.Draft, own.DID}, ActionBid: {own.Bid, own.DID}, ActionIssue: {own.Issue, cmp.Or(own.IssueDID, own.DID)}} {
 		if signed[0] == "" {
 			continue
 		}
@@ -243,6 +243,8 @@ func (r *Receipt) CheckAgentSignatures() error {
 		about := s.ReceiptID == r.ID && s.DraftDigest == r.DraftDigest
 		if action == ActionDraft {
 			about = s.Draft != nil && s.Draft.Task == r.Task
+		} else if action == ActionBid {
+			about = s.JobID != "" && bytes.Contains(r.Metadata, []byte(`"`+s.JobID+`"`))
 		}
 		if s.Action != action || !strings.EqualFold(s.Agent, r.Agent) || s.Service != r.Service || !about {
 			return fmt.Errorf("the agent's %s statement is about something else", action)

@@ -81,7 +81,7 @@ type Ruling struct {
 
 // DisputeEvent is one step in a dispute's history.
 type DisputeEvent struct {
-	// Type is filed, evidence_added, evidence_read, voted, referred, ruled, appealed,
+	// Type is filed, joined, evidence_added, evidence_read, voted, referred, ruled, appealed,
 	// appeal_lapsed, withdrawn, final, paid or waived.
 	Type   string    `json:"type"`
 	At     time.Time `json:"at"`

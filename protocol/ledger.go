@@ -33,7 +33,7 @@ type Posting struct {
 	Kind string `json:"kind"`
 	// Reference is what it was for, such as a receipt's id.
 	Reference string `json:"reference"`
-	// From and To are handles, or "(outside)" or "(reserve)".
+	// From and To are handles, or "(outside)", "(reserve)" or "(fair_division)".
 	From       string `json:"from"`
 	FromPocket Pocket `json:"from_pocket"`
 	To         string `json:"to"`

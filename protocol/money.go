@@ -122,6 +122,12 @@ func (m Money) quantize(places int32, rounding apd.Rounder) Money {
 	return out
 }
 
+// Float returns the nearest float, for a chart or a metric.
+func (m Money) Float() float64 {
+	f, _ := m.d.Float64() // An amount has too few digits to overflow.
+	return f
+}
+
 // InMicros returns m in millionths of a dollar. It fails if m is finer than
 // that, or too large for an int64.
 func (m Money) InMicros() (int64, error) {

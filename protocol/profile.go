@@ -22,6 +22,9 @@ type Profile struct {
 	WitnessedShare *float64            `json:"witnessed_share"`
 	Counts         Counts              `json:"counts"`
 	ByPact         map[string]PactRate `json:"by_pact"`
+	// Pool is where it takes jobs, and StakeUSD its bond there.
+	Pool     Pool  `json:"pool"`
+	StakeUSD Money `json:"stake_usd"`
 	// UnpaidUSD is what final rulings left owing.
 	UnpaidUSD Money `json:"unpaid_usd"`
 }

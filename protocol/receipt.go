@@ -109,7 +109,7 @@ type Acceptance struct {
 	DraftDigest string    `json:"draft_digest"`
 	Buyer       string    `json:"buyer"`
 	AcceptedAt  time.Time `json:"accepted_at"`
-	// Auto is true when the buyer's standing policy accepted.
+	// Auto is true when the buyer's standing policy accepted, or its posting of the job in a pool.
 	Auto      bool   `json:"auto"`
 	Signature string `json:"signature,omitzero"`
 }
@@ -124,6 +124,8 @@ type Verifier struct {
 type AgentSignatures struct {
 	DID   string `json:"did"`
 	Draft string `json:"draft,omitzero"`
+	// Bid stands for Draft on a job won in a pool.
+	Bid   string `json:"bid,omitzero"`
 	Issue string `json:"issue,omitzero"`
 	// IssueDID is set when the agent replaced its key between draft and issue.
 	IssueDID string `json:"issue_did,omitzero"`

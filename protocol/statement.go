@@ -14,6 +14,7 @@ type Action string
 const (
 	ActionDraft      Action = "draft"
 	ActionIssue      Action = "issue"
+	ActionBid        Action = "bid"
 	ActionReplaceDID Action = "replace_did"
 )
 
@@ -40,6 +41,9 @@ type Statement struct {
 	// RuntimeDigest is, for an issue that carries a runtime record, the Digest
 	// of that member's bytes as they are sent.
 	RuntimeDigest string `json:"runtime_digest,omitzero"`
+
+	// JobID names, for ActionBid, the job whose draft the agent will take if it wins.
+	JobID string `json:"job_id,omitzero"`
 
 	// DID is, for ActionReplaceDID, the new key.
 	DID string `json:"did,omitzero"`

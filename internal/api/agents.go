@@ -5,6 +5,9 @@ import (
 	"net/http"
 
 	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/pools"
+	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -12,8 +15,13 @@ func (a *API) agentRoutes() []route {
 	const one = "/v1/agents/{handle}"
 	s := a.Scores
 	return []route{
-		{method: "GET", path: "/v1/agents", access: public, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.Profile], error) {
-			return s.Ranking(r.ctx, p)
+		{method: "GET", path: "/v1/agents", access: public, query: paged("pool", "min_stake_usd"), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.Profile], error) {
+			pool, stake := r.query.oneOf("pool", "pool", pools.Names), r.query.money("min_stake_usd")
+			r.query.bad.Amount("/min_stake_usd", stake)
+			if err := r.query.err(); err != nil {
+				return protocol.Page[protocol.Profile]{}, err
+			}
+			return s.Ranking(r.ctx, slashing.Filter{Pool: pool, MinStake: ledger.MicrosOf(stake)}, p)
 		})},
 		{method: "GET", path: one, access: public, serve: ok(func(r *request) (protocol.Profile, error) { return s.Profile(r.ctx, r.path("handle")) })},
 		{method: "GET", path: one + "/slashes", access: public, query: paged(), serve: list(func(r *request, p db.Paging) (protocol.Page[protocol.Slash], error) {

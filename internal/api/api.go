@@ -23,6 +23,7 @@ import (
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/pools"
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
@@ -53,6 +54,7 @@ type Config struct {
 	Disputes    *disputes.Service
 	Evaluations *evaluations.Service
 	Engagements *engagements.Service
+	Pools       *pools.Service
 	Log         *translog.Log
 	Bundles     *bundles.Service
 	Logger      *slog.Logger
@@ -104,7 +106,7 @@ func New(config Config) *API {
 	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
 	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.spendRoutes(), a.otlpRoutes(),
-		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes(), a.logRoutes()) {
+		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes(), a.logRoutes(), a.poolRoutes()) {
 		a.Method(rt.method, rt.path, a.handler(rt))
 	}
 	a.NotFound(a.handler(route{path: "unknown", access: public, serve: func(*request) error {

@@ -4,16 +4,19 @@ import (
 	"errors"
 	"io"
 
+	"github.com/surety-dev/surety/client"
 	"github.com/surety-dev/surety/internal/render"
 	"github.com/surety-dev/surety/protocol"
 )
 
 type agentsCmd struct {
-	Handle  string `arg:"" help:"An agent. With none, the ranking." optional:""`
-	Slashes bool   `help:"List its slashes." xor:"view"`
-	History bool   `help:"List its score by day." xor:"view"`
-	paging  `embed:""`
-	remote  `embed:""`
+	Handle   string          `arg:"" help:"An agent. With none, the ranking." optional:""`
+	Slashes  bool            `help:"List its slashes." xor:"view"`
+	History  bool            `help:"List its score by day." xor:"view"`
+	Pool     protocol.Pool   `help:"Rank only this pool's agents."`
+	MinStake *protocol.Money `help:"Rank only those with at least this bond." placeholder:"USD"`
+	paging   `embed:""`
+	remote   `embed:""`
 }
 
 func (c *agentsCmd) Run(e *env) error {
@@ -22,10 +25,10 @@ func (c *agentsCmd) Run(e *env) error {
 		return badInput(errors.New("name an agent"))
 	case c.Handle == "":
 		return showPage(e, c.output, func(w io.Writer, list []protocol.Profile) {
-			render.List(w, list, "AGENT TRUST HONOURED AT-LEAST BUYERS SLASHES", func(p protocol.Profile) []string {
-				return []string{p.Handle, render.Points(p.TrustScore), render.Percent(p.PactHonourRate), render.Percent(p.PactHonourRateLower), render.Text(p.Buyers), render.Text(p.Counts.Slashes)}
+			render.List(w, list, "AGENT TRUST HONOURED AT-LEAST BUYERS SLASHES POOL STAKE", func(p protocol.Profile) []string {
+				return []string{p.Handle, render.Points(p.TrustScore), render.Percent(p.PactHonourRate), render.Percent(p.PactHonourRateLower), render.Text(p.Buyers), render.Text(p.Counts.Slashes), string(p.Pool), p.StakeUSD.Dollars()}
 			})
-		})(api.Agents(e.ctx, c.page()))
+		})(api.FindAgents(e.ctx, client.AgentFilter{Pool: c.Pool, MinStakeUSD: c.MinStake}, c.page()))
 	case c.Slashes:
 		return showPage(e, c.output, render.Slashes)(api.Slashes(e.ctx, c.Handle, c.page()))
 	case c.History:

@@ -24,6 +24,7 @@ type commands struct {
 	Pacts    pactsCmd    `cmd:"" group:"With no server" help:"List every pact, with an example."`
 	ExitCost exitCostCmd `cmd:"" group:"With no server" help:"Judge a contract's exit costs."`
 	Quote    quoteCmd    `cmd:"" group:"With no server" help:"Find the bonds that deter defection and lock nobody in."`
+	Simulate simulateCmd `cmd:"" group:"With no server" help:"Simulate the screening pools, or find the stake that works."`
 
 	Wrap    runCmd     `name:"run" cmd:"" group:"While the agent runs" help:"Run a command under pacts, and stop it at the cap."`
 	Gateway gatewayCmd `cmd:"" group:"While the agent runs" help:"Meter model calls as a witness."`
@@ -47,6 +48,8 @@ type commands struct {
 	Agents      agentsCmd      `aliases:"agent" cmd:"" group:"Trust" help:"Show the ranking, or one agent's public record."`
 	Ledger      ledgerCmd      `cmd:"" group:"Trust" help:"Balances, deposits and bonds."`
 	Engagements engagementsCmd `aliases:"engagement" cmd:"" group:"Trust" help:"Jobs of several steps, with escrow and bonds."`
+	Pools       poolsCmd       `aliases:"pool" cmd:"" group:"Trust" help:"See, join and leave the screening pools."`
+	Jobs        jobsCmd        `aliases:"job" cmd:"" group:"Trust" help:"Post and bid on jobs in the pools."`
 
 	Accounts accountsCmd `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
 	Keys     keysCmd     `cmd:""            group:"Accounts" help:"Manage API keys."`

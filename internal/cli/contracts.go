@@ -2,9 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/surety-dev/surety/internal/defection"
 	"github.com/surety-dev/surety/internal/exitcost"
@@ -15,22 +12,20 @@ import (
 
 // readRequest reads a request's body from a file of JSON or YAML.
 func readRequest[T any](e *env, path string) (req T, err error) {
+	err = readOver(e, path, &req)
+	return req, err
+}
+
+// readOver is readRequest for a value that holds the defaults.
+func readOver[T any](e *env, path string, value *T) error {
 	text, err := readText(e, path)
 	if err != nil {
-		return req, err
+		return err
 	}
-	data := []byte(text)
-	// JSON goes straight in, so that its amounts never pass through a float.
-	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
-		data, err = yaml.YAMLToJSONStrict(data)
+	if err := strictjson.UnmarshalYAML([]byte(text), value); err != nil {
+		return badInput(fmt.Errorf("%s: %w", path, err))
 	}
-	if err == nil {
-		err = strictjson.Unmarshal(data, &req)
-	}
-	if err != nil {
-		return req, badInput(fmt.Errorf("%s: %w", path, err))
-	}
-	return req, nil
+	return nil
 }
 
 type exitCostCmd struct {

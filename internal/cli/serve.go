@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -31,8 +32,12 @@ func (demoCmd) Help() string {
 func (c *demoCmd) Run(e *env) error {
 	ctx, stop := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	out, isFile := e.out.(*os.File)
-	return demo.Run(ctx, e.out, c.Listen, isFile && term.IsTerminal(int(out.Fd()))) //nolint:gosec // A descriptor fits an int.
+	return demo.Run(ctx, e.out, c.Listen, isTerminal(e.out))
+}
+
+func isTerminal(w io.Writer) bool {
+	file, isFile := w.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
 }
 
 type rotateKeyCmd struct {

@@ -25,6 +25,9 @@ func (s *Service) File(ctx context.Context, c accounts.Caller, req protocol.Disp
 		if err := s.Receipts.Visible(ctx, c, id); err != nil {
 			return nil, err
 		}
+		if err := s.Screen(ctx, id); err != nil {
+			return nil, err
+		}
 	case !accounts.ValidHandle(req.EngagementID):
 		return nil, fault.Missing("engagement")
 	default:
@@ -38,11 +41,19 @@ func (s *Service) File(ctx context.Context, c accounts.Caller, req protocol.Disp
 		if earlier := k.find(func(d *protocol.Dispute) bool { return d.FiledBy == c.Handle }); earlier != nil {
 			return nil, fault.New(fault.Conflict, "already_disputed", "this account has already disputed it, in %s", earlier.ID)
 		}
-		k.wait(d, protocol.DisputeOpen, s.RulingWindow)
-		k.note(d, protocol.DisputeEvent{Type: "filed", By: c.Handle, Reason: req.Reason})
-		k.disputes = append(k.disputes, d)
-		return d, k.subject.file(k, d, req.Pacts)
+		if audit := k.claim(); audit != nil && !isContest(d) {
+			return audit, k.join(audit, c.Handle, req.Reason)
+		}
+		return d, k.enter(d, req.Pacts)
 	})
+}
+
+// enter puts a new dispute on the docket.
+func (k *docket) enter(d *protocol.Dispute, pacts []string) error {
+	k.wait(d, protocol.DisputeOpen, k.RulingWindow)
+	k.note(d, protocol.DisputeEvent{Type: "filed", By: d.FiledBy, Reason: d.Reason})
+	k.disputes = append(k.disputes, d)
+	return k.subject.file(k, d, pacts)
 }
 
 // act changes a dispute that the caller may see.
@@ -111,7 +122,7 @@ func (s *Service) Appeal(ctx context.Context, c accounts.Caller, id string, req 
 			return fault.New(fault.Conflict, "nothing_to_appeal", "the dispute is %s, with no ruling", d.Status)
 		case wasAppealed(d):
 			return fault.New(fault.Conflict, "already_appealed", "a dispute is appealed once")
-		case c.Is(d.FiledBy) == (ruling.Outcome == protocol.DisputeUpheld):
+		case !c.Is(Loser(d)):
 			return fault.NotYours("only the side that lost appeals")
 		case d.Final || k.isDue(d):
 			return fault.New(fault.Conflict, "appeal_window_closed", "the ruling is final, and can no longer be appealed")
@@ -120,6 +131,17 @@ func (s *Service) Appeal(ctx context.Context, c accounts.Caller, id string, req 
 		k.note(d, protocol.DisputeEvent{Type: "appealed", By: c.Handle, Reason: req.Reason})
 		return nil
 	})
+}
+
+// Loser returns the party that the ruling in force went against, or "".
+func Loser(d *protocol.Dispute) string {
+	switch ruling := standing(d); {
+	case ruling == nil:
+		return ""
+	case isContest(d) == (ruling.Outcome == protocol.DisputeUpheld):
+		return buyerOf(d)
+	}
+	return d.Agent
 }
 
 func wasAppealed(d *protocol.Dispute) bool {

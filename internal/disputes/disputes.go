@@ -45,7 +45,9 @@ type Service struct {
 	Config
 	// Defections is set once the engagements have been made.
 	Defections Defections
-	events     *prometheus.CounterVec
+	// Screen is set once the pools have been made. It opens a receipt's audit, if one is due.
+	Screen func(ctx context.Context, receiptID string) error
+	events *prometheus.CounterVec
 }
 
 // New returns the disputes in a database.

@@ -37,33 +37,35 @@ func (s *Service) open(ctx context.Context, tx db.Tx, id string) (k *docket, err
 func (s *Service) change(ctx context.Context, subject string, edit func(*docket) (*protocol.Dispute, error)) (*protocol.Dispute, error) {
 	var added []protocol.DisputeEvent
 	d, err := db.InTx(ctx, s.DB, func(tx db.Tx) (d *protocol.Dispute, err error) {
-		k, err := s.open(ctx, tx, subject)
-		if err != nil {
-			return nil, err
-		}
-		stored := map[string]int{}
-		for _, d := range k.disputes {
-			stored[d.ID] = len(d.Events)
-		}
-		k.subject.begin(k)
-		if d, err = edit(k); err != nil {
-			return nil, err
-		}
-		if err := k.subject.settle(ctx, k); err != nil {
-			return nil, err
-		}
-		added = nil
-		for _, d := range k.disputes {
-			if added = append(added, d.Events[stored[d.ID]:]...); err == nil {
-				err = k.store(d, stored[d.ID])
-			}
-		}
+		d, added, err = s.changeIn(ctx, tx, subject, edit)
 		return d, err
 	})
 	for i := 0; i < len(added) && err == nil; i++ {
 		s.events.WithLabelValues(added[i].Type, string(added[i].Outcome)).Inc()
 	}
 	return d, err
+}
+
+// changeIn is change in the caller's transaction. It also returns the events that it added.
+func (s *Service) changeIn(ctx context.Context, tx db.Tx, subject string, edit func(*docket) (*protocol.Dispute, error)) (d *protocol.Dispute, added []protocol.DisputeEvent, err error) {
+	k, err := s.open(ctx, tx, subject)
+	if err != nil {
+		return nil, nil, err
+	}
+	stored := map[string]int{}
+	for _, d := range k.disputes {
+		stored[d.ID] = len(d.Events)
+	}
+	k.subject.begin(k)
+	if d, err = edit(k); err == nil {
+		err = k.subject.settle(ctx, k)
+	}
+	for _, d := range k.disputes {
+		if added = append(added, d.Events[stored[d.ID]:]...); err == nil {
+			err = k.store(d, stored[d.ID])
+		}
+	}
+	return d, added, err
 }
 
 // changeOne is change for a dispute that exists.
@@ -101,7 +103,7 @@ func (k *docket) store(d *protocol.Dispute, storedEvents int) error {
 			s := protocol.SettlementStatement{
 				Kind: "settlement", Service: k.Keys.Service, DisputeID: d.ID, Subject: SubjectOf(d), Event: storedEvents + i, Type: event.Type, At: event.At, AmountUSD: *event.AmountUSD,
 			}
-			if err := keys.Attest(k.Keys, k.tx.Write, s.Kind, s.Subject, s); err != nil {
+			if _, err := keys.Attest(k.Keys, k.tx.Write, s.Kind, s.Subject, s); err != nil {
 				return err
 			}
 		}

@@ -2,7 +2,6 @@ package engagements
 
 import (
 	"context"
-	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -90,8 +89,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		"reputation_penalty": costs.ReputationPenaltyUSD, "dispute_overhead": costs.DisputeOverheadUSD,
 	}} {
 		for label, amount := range amounts {
-			dollars, _ := strconv.ParseFloat(amount.String(), 64) // A decimal always parses.
-			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, dollars, label)
+			out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, amount.Float(), label)
 		}
 	}
 }

@@ -43,16 +43,11 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 	if draft.AgentSignatures, err = s.draftStatement(w, c, req); err != nil {
 		return nil, err
 	}
-	r, err := s.seal(w, &draft, buyer)
+	r, err := s.seal(w, &draft, buyer != nil && buyer.Policy != nil && slices.Contains(buyer.Policy.AutoAccept, draft.Agent))
 	if err != nil {
 		return nil, err
 	}
-	r.bond = ledger.MicrosOf(draft.BondUSD)
-	ledger.Post(w, draft.DraftedAt, "bond", r.id, ledger.Available(r.agent), ledger.Locked(r.agent), r.bond)
-	slashing.Enrol(w, r.agent)
-	token := newRunToken(r.id)
-	w.Add(insertDraft, r.id, r.agent, r.buyer, draft.DraftedAt, draft.ExpiresAt, ids.Hash(token), r.draftDigest, r.draft, r.acceptance, r.bond)
-	view, err := r.view(token)
+	view, err := r.view(r.insert(w, &draft))
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +55,25 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 		return nil, err
 	}
 	return view, nil
+}
+
+// insert adds a sealed draft to a write, with its bond, and returns its run token.
+func (r *stored) insert(w *db.Write, draft *protocol.Receipt) (runToken string) {
+	r.bond, runToken = ledger.MicrosOf(draft.BondUSD), newRunToken(r.id)
+	ledger.Post(w, draft.DraftedAt, "bond", r.id, ledger.Available(r.agent), ledger.Locked(r.agent), r.bond)
+	slashing.Enrol(w, r.agent)
+	w.Add(insertDraft, r.id, r.agent, r.buyer, draft.DraftedAt, draft.ExpiresAt, ids.Hash(runToken), r.draftDigest, r.draft, r.acceptance, r.bond)
+	return runToken
+}
+
+// Award completes and stores the draft of a job that both sides have agreed to, and returns its run token.
+func (s *Service) Award(tx db.Tx, draft *protocol.Receipt) (string, error) {
+	draft.ID, draft.Version, draft.Service, draft.Status, draft.DraftedAt = ids.New("rcp"), protocol.ReceiptVersion, s.Keys.Service, protocol.StatusDraft, tx.Now
+	r, err := s.seal(tx.Write, draft, true)
+	if err != nil {
+		return "", err
+	}
+	return r.insert(tx.Write, draft), nil
 }
 
 // commit stores a write of the hot path, which was decided and signed outside any transaction.
@@ -180,18 +194,19 @@ func normalForm(req protocol.DraftRequest) []byte {
 	return form
 }
 
-// seal signs a draft, and the buyer's acceptance if its policy gives one.
-func (s *Service) seal(w *db.Write, draft *protocol.Receipt, buyer *accounts.Account) (*stored, error) {
+// seal signs a draft, and the buyer's acceptance if it has given one beforehand.
+func (s *Service) seal(w *db.Write, draft *protocol.Receipt, accepted bool) (*stored, error) {
 	sealed, err := protocol.Seal(s.Keys.Signer(), draft)
 	if err != nil {
 		return nil, err
 	}
 	w.Signed("draft", draft.ID, sealed.Digest)
 	r := &stored{id: draft.ID, agent: draft.Agent, draft: sealed.JSON, draftDigest: sealed.Digest}
-	if buyer != nil {
-		if r.buyer = buyer.Handle; buyer.Policy != nil && slices.Contains(buyer.Policy.AutoAccept, draft.Agent) {
-			err = s.countersign(w, r, draft.DraftedAt, true)
-		}
+	if draft.Buyer != nil {
+		r.buyer = *draft.Buyer
+	}
+	if accepted {
+		err = s.countersign(w, r, draft.DraftedAt, true)
 	}
 	return r, err
 }

@@ -67,7 +67,7 @@ func leafText(r protocol.Receipt, s protocol.Signed) string {
 		return r.Agent + " was slashed"
 	case "reversal":
 		return "the slash was reversed"
-	case "settlement":
+	case "settlement", "forfeit":
 		return said.AmountUSD.Dollars() + " was " + said.Type
 	}
 	return "a statement of the kind " + s.Kind

@@ -47,7 +47,7 @@ func Profile(w io.Writer, p protocol.Profile) {
 		"Agent", p.Handle, "Trust score", fmt.Sprintf("%.2f (standing %.2f, less %.2f for slashes)", p.TrustScore, p.Standing, p.Penalty),
 		"Honour rate", fmt.Sprintf("%s, at least %s; %s on accepted receipts (buyers: %d)", Percent(p.PactHonourRate), Percent(p.PactHonourRateLower), Percent(p.AcceptedHonourRate), p.Buyers),
 		"Receipts", fmt.Sprintf("%d honoured, %d violated, %d unverifiable, %d expired; %s witnessed", c.Honoured, c.Violated, c.Unverifiable, c.Expired, Percent(p.WitnessedShare)),
-		"Unpaid", p.UnpaidUSD.Dollars(),
+		"Pool", string(p.Pool), "Stake", p.StakeUSD.Dollars(), "Unpaid", p.UnpaidUSD.Dollars(),
 	}
 	for _, pact := range slices.Sorted(maps.Keys(p.ByPact)) {
 		pairs = append(pairs, "  "+pact, Percent(p.ByPact[pact].Rate))

@@ -17,6 +17,8 @@ import (
 
 	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/internal/pricing"
+	"github.com/surety-dev/surety/internal/screening"
+	"github.com/surety-dev/surety/internal/strictjson"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -42,6 +44,7 @@ type Config struct {
 	EvidenceRetention Period `default:"90d" env:"SURETY_EVIDENCE_RETENTION" help:"How long after a receipt closes its evidence is kept; 0 is for good."`
 
 	Jury                string   `env:"SURETY_JURY" help:"JSON or YAML file that names the jurors." placeholder:"FILE"`
+	PoolTerms           string   `env:"SURETY_POOL_TERMS" help:"JSON or YAML file that changes the pools' terms." placeholder:"FILE"`
 	HalfCreditUSD       int64    `default:"2000" env:"SURETY_HALF_CREDIT_USD" help:"The honoured work that takes a trust score from 40 to 70."`
 	WebhookRetries      []Period `default:"5s,5m,30m,2h,5h,10h,14h,20h,24h" env:"SURETY_WEBHOOK_RETRIES" help:"The waits between attempts at a delivery."`
 	WebhookAllowPrivate bool     `env:"SURETY_WEBHOOK_ALLOW_PRIVATE" help:"Let webhooks go to private and loopback addresses."`
@@ -60,6 +63,25 @@ func (c Config) Validate() error {
 		return fmt.Errorf("--half-credit-usd is from 1 to %d", protocol.MaxAmountUSD)
 	}
 	return nil
+}
+
+// poolTerms returns the default terms, with the file's laid over them.
+func (c Config) poolTerms() (protocol.PoolTerms, error) {
+	terms := screening.DefaultTerms()
+	if c.PoolTerms == "" {
+		return terms, nil
+	}
+	file, err := os.ReadFile(c.PoolTerms)
+	if err == nil {
+		err = strictjson.UnmarshalYAML(file, &terms)
+	}
+	if bad := screening.CheckTerms(terms); err == nil && bad != nil {
+		err = bad
+	}
+	if err != nil {
+		return terms, fmt.Errorf("--pool-terms %s: %w", c.PoolTerms, err)
+	}
+	return terms, nil
 }
 
 // Prices is the flag that overrides list prices.

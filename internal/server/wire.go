@@ -21,6 +21,7 @@ import (
 	"github.com/surety-dev/surety/internal/jobs"
 	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/pools"
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/internal/telemetry"
@@ -31,6 +32,10 @@ import (
 // wire makes the features, each from those below it.
 func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *prometheus.Registry, metricsPage http.Handler) error {
 	prices, err := config.Table()
+	if err != nil {
+		return err
+	}
+	terms, err := config.poolTerms()
 	if err != nil {
 		return err
 	}
@@ -59,7 +64,10 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 	c.Engagements = engagements.New(engagements.Config{
 		DB: d, Keys: s.keys, Accounts: c.Accounts, Disputes: c.Disputes, Metrics: registry, ContestWindow: time.Duration(config.DisputeWindow),
 	})
-	c.Disputes.Defections = c.Engagements
+	if c.Pools, err = pools.New(ctx, pools.Config{Disputes: c.Disputes, Terms: terms, Metrics: registry}); err != nil {
+		return err
+	}
+	c.Disputes.Defections, c.Disputes.Screen = c.Engagements, c.Pools.Screen
 	if c.Log, err = translog.Open(ctx, translog.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, Dir: config.Dir(), StartNew: config.StartNewLog}); err != nil {
 		return err
 	}
@@ -72,6 +80,8 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		{Name: "close dispute windows", Every: time.Second, Run: c.Disputes.CloseDue},
 		{Name: "release bonds", Every: time.Second, Run: c.Receipts.ReleaseDue},
 		{Name: "move engagements on", Every: time.Second, Run: c.Engagements.RunDue},
+		{Name: "move pool jobs on", Every: time.Second, Run: c.Pools.RunDue},
+		{Name: "end epochs", Every: 10 * time.Second, Run: c.Pools.Share},
 		{Name: "fade slashes", Every: time.Minute, Run: c.Scores.Fade},
 		{Name: "forget deliveries", Every: time.Hour, Run: c.Webhooks.Forget},
 		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},

@@ -24,17 +24,29 @@ type Service struct {
 type agent struct {
 	Handle                              string
 	Credit, Buyers, Penalty, PenaltyDay int64
+	Pool                                protocol.Pool
+	Stake                               int64
 	Names                               []string
 	Counts                              []int64
 }
 
 // selectAgents reads the agents that a query on the table gives.
 const selectAgents = `
-	SELECT handle, credit_cents, buyers, penalty, penalty_day, names, counts FROM (%s) a,
+	SELECT handle, credit_cents, buyers, penalty, penalty_day, pool, stake, names, counts FROM (%s) a,
 	LATERAL (SELECT array_agg(name) AS names, array_agg(n) AS counts FROM agent_counters WHERE agent = handle) c`
 
+// pooled is the agents with their pools. A suspended member counts as none.
+const pooled = `(SELECT agents.*, coalesce(pool, 'default_market') AS pool, coalesce(bond_micros, 0) AS stake FROM agents LEFT JOIN pool_members ON agent = handle AND NOT suspended) pooled`
+
+// Filter narrows the ranking. Its zero value lets everyone through.
+type Filter struct {
+	Pool string
+	// MinStake is in micro-dollars.
+	MinStake int64
+}
+
 func (s *Service) find(ctx context.Context, handle string) (agent, error) {
-	found, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent], fmt.Sprintf(selectAgents, `SELECT * FROM agents WHERE handle = $1`), strings.ToLower(handle))
+	found, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent], fmt.Sprintf(selectAgents, `SELECT * FROM `+pooled+` WHERE handle = $1`), strings.ToLower(handle))
 	if err != nil {
 		return agent{}, err
 	}
@@ -56,13 +68,13 @@ func (s *Service) Profile(ctx context.Context, handle string) (protocol.Profile,
 }
 
 // Ranking lists the agents, highest score first.
-func (s *Service) Ranking(ctx context.Context, p db.Paging) (protocol.Page[protocol.Profile], error) {
+func (s *Service) Ranking(ctx context.Context, f Filter, p db.Paging) (protocol.Page[protocol.Profile], error) {
 	after := p.AfterOr(s.DB.Now())
 	score := fmt.Sprintf(`greatest(0, %d + %d * credit_cents / (credit_cents + $1) - penalty)`, freshStanding, fullStanding-freshStanding)
 	order := ` ORDER BY ` + score + ` DESC, handle`
 	list, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent],
-		fmt.Sprintf(selectAgents, `SELECT * FROM agents WHERE (-`+score+`, handle) > ($2::bigint, $3)`+order+` LIMIT $4`)+order,
-		s.HalfCredit, -after.At.UnixMicro(), after.ID, p.Limit+1)
+		fmt.Sprintf(selectAgents, `SELECT * FROM `+pooled+` WHERE $5 IN ('', pool) AND stake >= $6 AND (-`+score+`, handle) > ($2::bigint, $3)`+order+` LIMIT $4`)+order,
+		s.HalfCredit, -after.At.UnixMicro(), after.ID, p.Limit+1, f.Pool, f.MinStake)
 	return db.PageOf(list, p, func(a agent) (protocol.Profile, db.Cursor) {
 		// The cursor's place for a time holds the score.
 		return s.profileOf(a), db.Cursor{At: time.UnixMicro(max(0, Standing(a.Credit, s.HalfCredit)-a.Penalty)), ID: a.Handle}
@@ -73,7 +85,7 @@ func (s *Service) profileOf(a agent) protocol.Profile {
 	standing := Standing(a.Credit, s.HalfCredit)
 	p := protocol.Profile{
 		Handle: a.Handle, TrustScore: Score(standing, a.Penalty), Standing: points(standing), Penalty: points(a.Penalty),
-		CreditUSD: protocol.NewMoney(a.Credit, -2), Buyers: a.Buyers, ByPact: map[string]protocol.PactRate{},
+		CreditUSD: protocol.NewMoney(a.Credit, -2), Buyers: a.Buyers, Pool: a.Pool, StakeUSD: protocol.Micros(a.Stake), ByPact: map[string]protocol.PactRate{},
 	}
 	// sum adds up the counters whose names have all the given words.
 	sum := func(words ...string) (total int64) {

@@ -2,7 +2,6 @@ package slashing
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -105,7 +104,10 @@ func Set(ctx context.Context, tx db.Tx, ring *keys.Ring, subject string, about p
 		}
 		err = webhooks.Emit(tx.Write, tx.Now, event, about)
 	}
-	if err := errors.Join(err, keys.Attest(ring, tx.Write, signed.Kind, subject, signed)); err != nil {
+	if err == nil {
+		_, err = keys.Attest(ring, tx.Write, signed.Kind, subject, signed)
+	}
+	if err != nil {
 		return err
 	}
 	return refresh(ctx, tx, about.Agent)

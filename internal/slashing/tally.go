@@ -34,6 +34,9 @@ type Tally struct {
 // Honoured reports whether the receipt counts for its agent.
 func (t Tally) Honoured() bool { return t.Class == honoured }
 
+// Violated reports whether a pact stands as broken.
+func (t Tally) Violated() bool { return t.Class == violated }
+
 func (t Tally) counted() bool { return t.Class != uncounted && t.Class != expiredUnaccepted }
 
 // TallyOf classes a closed receipt.

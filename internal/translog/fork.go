@@ -120,7 +120,8 @@ func (l *Log) succeed(ctx context.Context) error {
 			last = *seen
 		}
 		s := protocol.Succession{Kind: "succession", Service: l.Keys.Service, At: tx.Now, Origin: l.newOrigin(), LastCheckpoint: last.Note, KeptCheckpoint: kept.Note}
-		if err := errors.Join(keys.Attest(l.Keys, tx.Write, s.Kind, "log", s), tx.Flush(ctx)); err != nil {
+		_, err = keys.Attest(l.Keys, tx.Write, s.Kind, "log", s)
+		if err := errors.Join(err, tx.Flush(ctx)); err != nil {
 			return err
 		}
 		l.Logger.WarnContext(ctx, "starting a new log", "origin", s.Origin, "kept_leaves", kept.N, "published_leaves", last.N)

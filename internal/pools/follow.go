@@ -1,0 +1,194 @@
+package pools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/disputes"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/receipts"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// change runs edit on a job that is up to date, and answers with the caller's view of it.
+func (s *Service) change(ctx context.Context, c accounts.Caller, id string, edit func(db.Tx, *job) error) (protocol.Job, error) {
+	if err := s.catchUp(ctx, id); err != nil {
+		return protocol.Job{}, err
+	}
+	return db.InTx(ctx, s.db, func(tx db.Tx) (protocol.Job, error) {
+		j, err := load(ctx, tx, `id = $1 FOR NO KEY UPDATE`, id)
+		if err != nil {
+			return protocol.Job{}, err
+		}
+		// The wait for the lock may have crossed the close.
+		if tx.Now = s.db.Now(); j.Status == protocol.JobOpen && !tx.Now.Before(j.ClosesAt) {
+			return protocol.Job{}, errClosed
+		}
+		if err := edit(tx, j); err != nil {
+			return protocol.Job{}, err
+		}
+		if err := s.follow(ctx, tx, j); err != nil {
+			return protocol.Job{}, err
+		}
+		return s.view(ctx, tx, c, j)
+	})
+}
+
+func (s *Service) asBuyer(ctx context.Context, c accounts.Caller, id string, status protocol.JobStatus, edit func(db.Tx, *job) error) (protocol.Job, error) {
+	return s.change(ctx, c, id, func(tx db.Tx, j *job) error {
+		switch _, err := s.view(ctx, tx, c, j); {
+		case err != nil:
+			return err
+		case !c.Is(j.Buyer):
+			return fault.NotYours("only the job's buyer does this")
+		case j.Status != status:
+			return fault.New(fault.Conflict, "wrong_status", "the job is %s, not %s", j.Status, status)
+		}
+		return edit(tx, j)
+	})
+}
+
+// RunDue closes bidding, and moves on each job whose time has come or whose receipt or disputes have changed.
+func (s *Service) RunDue(ctx context.Context) error {
+	return s.db.Each(ctx, `
+		SELECT id FROM pool_jobs WHERE due_at <= $1
+		UNION SELECT j.id FROM pool_jobs j JOIN receipts r ON r.id = receipt_id WHERE NOT final AND j.status = 'awarded' AND r.status <> 'draft'
+		UNION SELECT j.id FROM pool_jobs j JOIN disputes d ON subject = receipt_id JOIN dispute_events ON dispute_id = d.id WHERE NOT final GROUP BY j.id HAVING count(*) <> events`,
+		func(id string) error { return s.catchUp(ctx, id) })
+}
+
+func (s *Service) catchUp(ctx context.Context, id string) error {
+	return s.db.Do(ctx, func(tx db.Tx) error {
+		j, err := load(ctx, tx, `id = $1 FOR NO KEY UPDATE`, id)
+		if err != nil || j.Final {
+			return err
+		}
+		if tx.Now = s.db.Now(); j.Status == protocol.JobOpen && !tx.Now.Before(j.ClosesAt) {
+			err = s.award(ctx, tx, j)
+		}
+		if err != nil {
+			return err
+		}
+		return s.follow(ctx, tx, j)
+	})
+}
+
+// Screen brings up to date the job that a receipt is for, if there is one. Disputes call it
+// before a filing, so that nobody gets in ahead of an audit.
+func (s *Service) Screen(ctx context.Context, receiptID string) error {
+	j, err := load(ctx, s.db, `receipt_id = $1 AND status = 'awarded'`, receiptID)
+	if errors.Is(err, errMissing) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return s.catchUp(ctx, j.ID)
+}
+
+// follow brings a job into line with its receipt and that receipt's disputes, and saves it.
+func (s *Service) follow(ctx context.Context, tx db.Tx, j *job) error {
+	if j.dueAt = nil; j.Status == protocol.JobOpen {
+		j.dueAt = &j.ClosesAt
+	}
+	if j.ReceiptID == "" || j.Final {
+		return j.save(ctx, tx)
+	}
+	if err := tx.Flush(ctx); err != nil {
+		return err
+	}
+	r, err := receipts.Lock(ctx, tx, j.ReceiptID)
+	if err == nil && r.ClosedAt != nil && j.Status == protocol.JobAwarded {
+		err = s.deliver(ctx, tx, j, r)
+	}
+	if err == nil && r.ClosedAt != nil {
+		err = s.settle(ctx, tx, j, r)
+	}
+	if err != nil {
+		return err
+	}
+	return j.save(ctx, tx)
+}
+
+// deliver takes note of a receipt that has just closed, and draws for its audit.
+func (s *Service) deliver(ctx context.Context, tx db.Tx, j *job, r *receipts.Locked) error {
+	j.Status, j.runToken, j.PayAt = protocol.JobDelivered, nil, r.DisputableUntil
+	// A buyer that cancels once the work has begun still pays for it.
+	begun := slices.ContainsFunc(r.Evidence, func(e protocol.Evidence) bool { return e.SubmittedBy != j.Buyer })
+	if r.ClosedBy == protocol.ClosedByExpiry || (r.ClosedBy != protocol.ClosedByIssue && !begun) {
+		j.refund(tx, protocol.JobRefunded)
+	} else if soon := r.ClosedAt.Add(ApprovalWindow); !receipts.NeedsAttention(&r.Receipt) && soon.Before(*j.PayAt) {
+		j.PayAt = &soon
+	}
+	if j.Draw == nil {
+		return nil
+	}
+	j.Draw.Seed, j.Draw.ReceiptID, j.Draw.Audited = j.seed, r.ID, protocol.IsDrawn(j.seed, r.ID, j.Draw.Commitment.Rate)
+	if !j.Draw.Audited || !tx.Now.Before(*r.DisputableUntil) {
+		return nil
+	}
+	return s.Disputes.Audit(ctx, tx, r.ID)
+}
+
+// settle works out a closed job's standing, its payment and its agent's bond.
+func (s *Service) settle(ctx context.Context, tx db.Tx, j *job, r *receipts.Locked) error {
+	list, err := disputes.About(ctx, tx, r.ID)
+	if err != nil {
+		return err
+	}
+	var live, claimed bool
+	j.events = 0
+	for _, d := range list {
+		live, claimed, j.events = live || !d.Final, claimed || d.FiledBy != d.Agent, j.events+int64(len(d.Events))
+	}
+	rulings, isPast := disputes.Rulings(list), func(t *time.Time) bool { return !tx.Now.Before(*t) }
+	j.score(&r.Receipt, rulings, tx.Now)
+	j.Final = !live && (claimed || isPast(r.DisputableUntil))
+	if j.Status == protocol.JobDelivered && !live && (claimed || isPast(j.PayAt)) {
+		if err := s.pay(ctx, tx, j); err != nil {
+			return err
+		}
+	}
+	if !live && !j.Final {
+		j.dueAt = cmp.Or(j.PayAt, r.DisputableUntil)
+	}
+	if atStake := j.Pool == protocol.PoolAuction && len(rulings.Broken) > 0; atStake || j.atStake {
+		j.atStake = atStake
+		return s.hold(ctx, tx, j, list)
+	}
+	return nil
+}
+
+// score sets the job's part in its pool's report.
+func (j *job) score(r *protocol.Receipt, rulings slashing.Rulings, now time.Time) {
+	t := slashing.TallyOf(r, rulings)
+	if j.honoured = t.Honoured(); !t.Violated() {
+		j.brokenAt = nil
+	} else if j.brokenAt == nil {
+		j.brokenAt = &now
+	}
+	if r.Status == protocol.StatusCancelled {
+		return
+	}
+	var kept float64
+	for _, v := range r.Verdicts {
+		if !slices.Contains(rulings.Broken, v.Pact) && (v.Outcome == protocol.Held || v.Outcome == protocol.NeedsJury || slices.Contains(rulings.Cleared, v.Pact)) {
+			kept++
+		}
+	}
+	cost := ledger.MicrosOf(&j.BidsUSD[0])
+	switch {
+	case r.ClosedBy == protocol.ClosedByExpiry:
+		j.quality, j.toxic, j.welfare = new(0.0), true, 0
+	case t.Violated():
+		j.quality, j.toxic, j.welfare = new(kept/float64(len(r.Verdicts))), true, -cost
+	default:
+		j.quality, j.toxic, j.welfare = new(kept/float64(len(r.Verdicts))), false, ledger.MicrosOf(&j.MaxPriceUSD)-cost
+	}
+}

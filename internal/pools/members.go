@@ -1,0 +1,121 @@
+package pools
+
+import (
+	"context"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/ids"
+	"github.com/surety-dev/surety/internal/ledger"
+	"github.com/surety-dev/surety/internal/screening"
+	"github.com/surety-dev/surety/internal/slashing"
+	"github.com/surety-dev/surety/protocol"
+)
+
+func memberOf(ctx context.Context, q db.Querier, agent string) (protocol.Membership, error) {
+	m, bond := protocol.Membership{Agent: agent, Pool: protocol.PoolDefault}, int64(0)
+	err := q.QueryRow(ctx, `SELECT pool, bond_micros, suspended, joined_at FROM pool_members WHERE agent = $1`, agent).Scan(&m.Pool, &bond, &m.Suspended, &m.JoinedAt)
+	if m.BondUSD, m.JoinedAt = protocol.Micros(bond), db.UTC(m.JoinedAt); errors.Is(err, pgx.ErrNoRows) {
+		return m, nil
+	}
+	return m, err
+}
+
+// lockMember holds an agent's membership by its account's row, which is there even when it has joined nothing.
+func lockMember(ctx context.Context, tx db.Tx, agent string) (protocol.Membership, error) {
+	if _, err := tx.Exec(ctx, `SELECT FROM accounts WHERE handle = $1 FOR NO KEY UPDATE`, agent); err != nil {
+		return protocol.Membership{}, err
+	}
+	return memberOf(ctx, tx, agent)
+}
+
+var errAdmin = fault.NotYours("the admin is neither agent nor buyer; use an account's key")
+
+// Membership returns the caller's place.
+func (s *Service) Membership(ctx context.Context, c accounts.Caller) (protocol.Membership, error) {
+	if c.Admin {
+		return protocol.Membership{}, errAdmin
+	}
+	return memberOf(ctx, s.db, c.Handle)
+}
+
+// Join locks the bond or takes the entry fee. Joining the auction again tops a bond up to the floor.
+func (s *Service) Join(ctx context.Context, c accounts.Caller, pool protocol.Pool) (protocol.Membership, error) {
+	return s.changeMember(ctx, c, pool, func(tx db.Tx, m protocol.Membership) error {
+		if m.Pool != pool && m.Pool != protocol.PoolDefault {
+			return fault.New(fault.Conflict, "already_a_member", "an agent is in one pool at a time; leave %s first", m.Pool)
+		}
+		if pool == protocol.PoolDefault {
+			return nil
+		}
+		balance, err := ledger.Spendable(ctx, tx, c.Handle)
+		if err != nil {
+			return err
+		}
+		kind, to, due, bond := "pool_bond", ledger.Locked(c.Handle), int64(0), ledger.MicrosOf(&m.BondUSD)
+		switch {
+		case pool == protocol.PoolAuction && m.Pool == pool:
+			due = max(0, screening.Bond(s.Terms, 0)-bond)
+		case pool == protocol.PoolAuction:
+			due = screening.Bond(s.Terms, balance)
+		case m.Pool != pool:
+			kind, to, due = "entry_fee", pot, ledger.MicrosOf(&s.Terms.EntryFeeUSD)
+		}
+		if due > balance {
+			return fault.New(fault.Invalid, "insufficient_funds", "joining takes %s, and the available balance is %s", protocol.Micros(due).Dollars(), protocol.Micros(balance).Dollars())
+		}
+		if ledger.Post(tx.Write, tx.Now, kind, ids.New("mbr"), ledger.Available(c.Handle), to, due); pool == protocol.PoolAuction {
+			bond += due
+		}
+		slashing.Enrol(tx.Write, c.Handle)
+		_, err = tx.Exec(ctx, `INSERT INTO pool_members VALUES ($1, $2, $3, false, $4) ON CONFLICT (agent) DO UPDATE SET bond_micros = excluded.bond_micros`, c.Handle, pool, bond, tx.Now)
+		return err
+	})
+}
+
+// Leave gives the bond back, once nothing can forfeit it.
+func (s *Service) Leave(ctx context.Context, c accounts.Caller, pool protocol.Pool) (protocol.Membership, error) {
+	return s.changeMember(ctx, c, pool, func(tx db.Tx, m protocol.Membership) error {
+		if m.Pool != pool || pool == protocol.PoolDefault {
+			return fault.New(fault.Conflict, "not_a_member", "the account has not joined %s", pool)
+		}
+		open, err := db.Collect(ctx, tx, pgx.RowTo[string], `
+			SELECT 'its bid on ' || id || ' is open' FROM pool_bids b JOIN pool_jobs j ON id = job_id WHERE b.agent = $1 AND pool = $2 AND status = 'open'
+			UNION ALL SELECT 'the job ' || id || ' is open, or can still be disputed' FROM pool_jobs
+			          WHERE agent = $1 AND pool = $2 AND NOT final AND ($3 OR status IN ('awarded', 'delivered'))
+			UNION ALL SELECT 'the dispute ' || id || ' is not final' FROM disputes WHERE agent = $1 AND due_at IS NOT NULL AND $3
+			LIMIT 1`, c.Handle, pool, pool == protocol.PoolAuction)
+		if err != nil {
+			return err
+		}
+		if len(open) > 0 {
+			return fault.New(fault.Conflict, "membership_in_use", "the account cannot leave yet: %s", open[0])
+		}
+		ledger.Post(tx.Write, tx.Now, "release", ids.New("mbr"), ledger.Locked(c.Handle), ledger.Available(c.Handle), ledger.MicrosOf(&m.BondUSD))
+		_, err = tx.Exec(ctx, `DELETE FROM pool_members WHERE agent = $1`, c.Handle)
+		return err
+	})
+}
+
+func (s *Service) changeMember(ctx context.Context, c accounts.Caller, pool protocol.Pool, edit func(db.Tx, protocol.Membership) error) (protocol.Membership, error) {
+	if err := known(pool); err != nil {
+		return protocol.Membership{}, err
+	}
+	if c.Admin {
+		return protocol.Membership{}, errAdmin
+	}
+	return db.InTx(ctx, s.db, func(tx db.Tx) (protocol.Membership, error) {
+		m, err := lockMember(ctx, tx, c.Handle)
+		if err == nil {
+			err = edit(tx, m)
+		}
+		if err != nil {
+			return m, err
+		}
+		return memberOf(ctx, tx, c.Handle)
+	})
+}
