@@ -41,7 +41,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: _test\.go|^bench/|^internal/(api|cli|demo|gateway|server|servertest|db|translog)/
+      - path: _test\.go|^bench/|^internal/(api|cli|dashboard|demo|gateway|server|servertest|db|translog)/
         linters: [forbidigo]
       - path: _test\.go|^bench/
         linters: [bodyclose, gosec, noctx]

@@ -114,6 +114,20 @@ paths:
           content:
             application/json: {schema: {$ref: '#/components/schemas/Identity'}}
         default: {$ref: '#/components/responses/Problem'}
+  /v1/sign-in-links:
+    post:
+      operationId: createSignInLink
+      tags: [Accounts]
+      summary: Makes a link that signs in to the dashboard
+      description: It is good once, for an hour.
+      parameters:
+      - {$ref: '#/components/parameters/Idempotency-Key'}
+      responses:
+        '201':
+          description: Created.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/SignInLink'}}
+        default: {$ref: '#/components/responses/Problem'}
   /v1/accounts:
     post:
       operationId: createAccount
@@ -472,6 +486,31 @@ paths:
           description: Done.
           content:
             application/json: {schema: {$ref: '#/components/schemas/Check'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/stats/violations:
+    get:
+      operationId: getViolationStats
+      tags: [Receipts]
+      summary: Counts the caller's violations of the last 30 days, by day and by pact
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/ViolationStats'}}
+        default: {$ref: '#/components/responses/Problem'}
+  /v1/receipts/{id}/timeline:
+    get:
+      operationId: getTimeline
+      tags: [Evidence]
+      summary: Lists the calls in a receipt's evidence, with the offending ones marked
+      description: For the agent and the buyer.
+      parameters:
+      - {$ref: '#/components/parameters/id'}
+      responses:
+        '200':
+          description: Done.
+          content:
+            application/json: {schema: {$ref: '#/components/schemas/Timeline'}}
         default: {$ref: '#/components/responses/Problem'}
   /v1/receipts/{id}/evidence:
     post:
@@ -2072,6 +2111,11 @@ components:
         peer_ratio_bp:
           type: array
           items: {type: integer, format: int64, nullable: true}
+    Count:
+      type: object
+      description: How many there were on a day, or of a pact.
+      required: [name, count]
+      properties: {name: {type: string}, count: {type: integer, format: int64}}
     CounterOffer:
       type: object
       description: 'The nearest contract that would pass: the session''s terms, scaled, with no growth.'
@@ -3892,6 +3936,13 @@ components:
         payment_per_period_usd: {$ref: '#/components/schemas/MoneyInput'}
         growth_bp: {type: integer, format: int64}
         value_per_period_usd: {$ref: '#/components/schemas/MoneyInput'}
+    SignInLink:
+      type: object
+      description: SignInLink signs its holder in to the dashboard, once, with the rights of the key that made it.
+      required: [path, expires_at]
+      properties:
+        path: {type: string, description: '`path` goes after the server''s address.'}
+        expires_at: {type: string, format: date-time}
     Slash:
       type: object
       description: One fall in a trust score, with all that is needed to redo the sum.
@@ -3935,6 +3986,11 @@ components:
       properties:
         data: {type: array, items: {$ref: '#/components/schemas/Slash'}}
         next_cursor: {type: string, nullable: true}
+    SpendPoint:
+      type: object
+      description: The cost after some model calls.
+      required: [calls, spent_usd]
+      properties: {calls: {type: integer}, spent_usd: {$ref: '#/components/schemas/Money'}}
     SpendToken:
       type: object
       description: SpendToken lets an agent make model calls through a gateway, for one draft.
@@ -4063,6 +4119,49 @@ components:
       properties:
         contract: {$ref: '#/components/schemas/Contract'}
         policy: {$ref: '#/components/schemas/ExitPolicy'}
+    Timeline:
+      type: object
+      description: The calls in a receipt's evidence.
+      required: [runs]
+      properties:
+        runs:
+          type: array
+          items: {$ref: '#/components/schemas/TimelineRun'}
+          description: '`runs` has one for each submitter whose records have not been erased.'
+    TimelineCall:
+      type: object
+      description: One call to a model, a tool or another host.
+      required: [n, kind, name, at, ref]
+      properties:
+        n: {type: integer, description: '`n` counts from 1.'}
+        kind:
+          type: string
+          description: Model, tool, network, or total for usage that a record states and no call explains.
+        name: {type: string}
+        at: {type: string, format: date-time, nullable: true}
+        tokens: {type: integer, format: int64}
+        spent_usd: {allOf: [{$ref: '#/components/schemas/Money'}], description: The cost so far.}
+        denied: {type: boolean, description: True for a tool call that never ran.}
+        broke:
+          type: array
+          items: {type: string}
+          description: '`broke` names the pacts that the call broke.'
+        ref: {$ref: '#/components/schemas/Ref'}
+    TimelineRun:
+      type: object
+      description: One submitter's account of the run.
+      required: [submitted_by, calls, omitted, spend]
+      properties:
+        submitted_by: {type: string}
+        calls:
+          type: array
+          items: {$ref: '#/components/schemas/TimelineCall'}
+          description: In order. Of a long run, `omitted` were left out, the offending ones last.
+        omitted: {type: integer}
+        spend:
+          type: array
+          items: {$ref: '#/components/schemas/SpendPoint'}
+          description: The cost so far, after evenly spaced model calls.
     Trajectory:
       type: object
       description: What leaving costs each side after 0, 1, 2… periods.
@@ -4158,6 +4257,20 @@ components:
       description: Verifier names the rules and the price table that a receipt was judged by.
       required: [version, prices]
       properties: {version: {type: string}, prices: {type: string}}
+    ViolationStats:
+      type: object
+      description: ViolationStats count the caller's violated receipts of the last 30 days, in UTC.
+      required: [total, truncated, by_day, by_pact]
+      properties:
+        total: {type: integer, format: int64}
+        truncated:
+          type: boolean
+          description: True when there were more, and only the latest were counted.
+        by_day:
+          type: array
+          items: {$ref: '#/components/schemas/Count'}
+          description: '`by_day` has every day, oldest first, and `by_pact` the most violated pact first.'
+        by_pact: {type: array, items: {$ref: '#/components/schemas/Count'}}
     Vote:
       type: object
       description: One juror's answer on one pact.

@@ -114,3 +114,9 @@ func (c *Client) Policy(ctx context.Context, handle string) (protocol.Policy, er
 func (c *Client) DeletePolicy(ctx context.Context, handle string) error {
 	return c.remove(ctx, at(accounts, handle, "policy"))
 }
+
+// SignInURL returns an address that signs its holder in to the dashboard, once, with this key's rights.
+func (c *Client) SignInURL(ctx context.Context) (string, error) {
+	link, err := act[protocol.SignInLink](ctx, c, "/v1/sign-in-links")
+	return c.base + link.Path, err
+}

@@ -146,3 +146,13 @@ func (c *Client) Receipts(ctx context.Context, f ReceiptFilter, p Paging) (proto
 func (c *Client) ExportReceipts(ctx context.Context, f ReceiptFilter) (io.ReadCloser, error) {
 	return c.stream(ctx, receipts+f.query(Paging{}), "text/csv")
 }
+
+// Timeline returns the calls in a receipt's evidence.
+func (c *Client) Timeline(ctx context.Context, id string) (protocol.Timeline, error) {
+	return get[protocol.Timeline](ctx, c, at(receipts, id, "timeline"))
+}
+
+// ViolationStats counts the violations of the last 30 days.
+func (c *Client) ViolationStats(ctx context.Context) (protocol.ViolationStats, error) {
+	return get[protocol.ViolationStats](ctx, c, "/v1/stats/violations")
+}

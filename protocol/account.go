@@ -95,3 +95,10 @@ type Service struct {
 	Verifier   Verifier `json:"verifier"`
 	OpenSignup bool     `json:"open_signup"`
 }
+
+// SignInLink signs its holder in to the dashboard, once, with the rights of the key that made it.
+type SignInLink struct {
+	// Path goes after the server's address.
+	Path      string    `json:"path"`
+	ExpiresAt time.Time `json:"expires_at"`
+}

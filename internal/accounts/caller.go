@@ -22,6 +22,8 @@ type Caller struct {
 	ReadOnly bool
 	// RunOf is set for a run token: the one receipt that it is good for.
 	RunOf string
+	// KeyHash is the stored form of the API key.
+	KeyHash string
 }
 
 // Is reports whether the caller is the account with the given handle.
@@ -79,9 +81,12 @@ func (s *Service) SetAdminKey(ctx context.Context, given string) (made string, e
 // Authenticate returns the holder of an API key. Nothing is cached, so a
 // revocation takes effect at once on every replica.
 func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
-	hash := ids.Hash(key)
+	return s.byHash(ctx, ids.Hash(key))
+}
+
+func (s *Service) byHash(ctx context.Context, hash []byte) (Caller, error) {
 	if subtle.ConstantTimeCompare(hash, s.adminHash) == 1 {
-		return Caller{Admin: true}, nil
+		return Caller{Admin: true, KeyHash: string(hash)}, nil
 	}
 	c, err := s.byKey.Do(ctx, string(hash))
 	if err != nil {
@@ -103,7 +108,7 @@ func (s *Service) callers(ctx context.Context, keys []string) (map[string]*Calle
 		c := new(Caller)
 		var hash []byte
 		err := row.Scan(append(accountFields(&c.Account), &c.KeyID, &c.ReadOnly, &hash)...)
-		c.CreatedAt, found[string(hash)] = c.CreatedAt.UTC(), c
+		c.CreatedAt, c.KeyHash, found[string(hash)] = c.CreatedAt.UTC(), string(hash), c
 		return c, err
 	}, `SELECT `+accountColumns+`, id, read_only, hash FROM api_keys JOIN accounts ON handle = account WHERE hash = ANY ($1) AND revoked_at IS NULL`, hashes)
 	return found, err

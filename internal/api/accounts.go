@@ -9,6 +9,9 @@ func (a *API) accountRoutes() []route {
 	const one = "/v1/accounts/{handle}"
 	s := a.Accounts
 	return []route{
+		{method: "POST", path: "/v1/sign-in-links", storesNothing: true, repeatable: true, serve: created(with(func(r *request, _ empty) (protocol.SignInLink, error) {
+			return a.Accounts.NewLink(r.ctx, r.caller)
+		}))},
 		{method: "GET", path: "/v1/me", serve: ok(func(r *request) (protocol.Identity, error) { return r.caller.Identity(), nil })},
 		{method: "POST", path: "/v1/accounts", access: signup, serve: created(with(func(r *request, body protocol.AccountRequest) (protocol.Account, error) {
 			return s.Create(r.ctx, r.caller, body)

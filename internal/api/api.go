@@ -59,6 +59,7 @@ type Config struct {
 	Bundles     *bundles.Service
 	Logger      *slog.Logger
 	Metrics     prometheus.Registerer
+	Limits      Limits
 	// MetricsPage is nil when metrics have a port of their own.
 	MetricsPage http.Handler
 }
@@ -70,6 +71,7 @@ type API struct {
 	validator *validator.Validate
 	metrics   metrics
 	uploads   *gate
+	limits    limits
 }
 
 // access is who may call a route: by default, any account and the admin. What they
@@ -95,6 +97,8 @@ type route struct {
 	storesNothing bool
 	// repeatable marks a POST that is the same however often it is sent.
 	repeatable bool
+	// probe marks a route for a load balancer or a scraper, which no limit applies to.
+	probe bool
 	// transfer marks a route that moves much data.
 	transfer bool
 	// fail writes an error, where that is not a problem document.
@@ -103,7 +107,7 @@ type route struct {
 
 // New returns the API.
 func New(config Config) *API {
-	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate()}
+	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate(), limits: newLimits(config.Limits)}
 	a.Use(middleware.StripSlashes, middleware.GetHead)
 	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.spendRoutes(), a.otlpRoutes(),
 		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes(), a.logRoutes(), a.poolRoutes()) {

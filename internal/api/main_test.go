@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/surety-dev/surety/client"
-	"github.com/surety-dev/surety/internal/api"
 	"github.com/surety-dev/surety/internal/db/dbtest"
 	"github.com/surety-dev/surety/internal/server"
 	. "github.com/surety-dev/surety/internal/servertest"
@@ -78,9 +77,7 @@ func eventually(t *testing.T, done func() bool) {
 func TestTheSpecHasEveryRouteAndNoOther(t *testing.T) {
 	m := newMarket(t)
 	var served, documented []string
-	routes, ok := m.Handler.(*api.API)
-	require.True(t, ok)
-	require.NoError(t, chi.Walk(routes, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
+	require.NoError(t, chi.Walk(m.API, func(method, path string, _ http.Handler, _ ...func(http.Handler) http.Handler) error {
 		served = append(served, method+" "+strings.Replace(path, "*", "{path}", 1))
 		return nil
 	}))

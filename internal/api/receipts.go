@@ -29,6 +29,8 @@ func (a *API) receiptRoutes() []route {
 		{method: "GET", path: oneReceipt + "/check", access: runToken, serve: ok(func(r *request) (protocol.Check, error) {
 			return s.Check(r.ctx, r.caller, r.path("id"))
 		})},
+		{method: "GET", path: oneReceipt + "/timeline", serve: ok(func(r *request) (protocol.Timeline, error) { return s.Timeline(r.ctx, r.caller, r.path("id")) })},
+		{method: "GET", path: "/v1/stats/violations", serve: ok(func(r *request) (protocol.ViolationStats, error) { return s.ViolationStats(r.ctx, r.caller) })},
 		{method: "POST", path: oneReceipt + "/issue", serve: ok(withFaults(func(r *request, body protocol.IssueRequest, bad protocol.FieldErrors) (protocol.RawJSON, error) {
 			return s.Issue(r.ctx, r.caller, r.path("id"), body, bad)
 		}))},

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -85,17 +86,17 @@ func (a *API) serve(rt route, r *request) (err error) {
 
 func (a *API) authenticate(rt route, r *request) (err error) {
 	header := r.Header.Get("Authorization")
-	if rt.access == public || (rt.access == signup && header == "" && a.Accounts.OpenSignup) {
-		return nil
+	caller, fromPage := accounts.CallerIn(r.ctx)
+	switch {
+	case rt.access == public || (rt.access == signup && header == "" && a.Accounts.OpenSignup):
+		return a.admitPublic(rt, r, fromPage)
+	case fromPage && caller.KeyHash != "":
+		r.caller = caller
+	default:
+		err = a.identify(r, header)
 	}
-	scheme, key, _ := strings.Cut(header, " ")
-	if key = strings.TrimSpace(key); !strings.EqualFold(scheme, "Bearer") || key == "" {
-		return fault.New(fault.Unauthorized, "missing_key", "this route needs the header Authorization: Bearer KEY")
-	}
-	if receipts.IsRunToken(key) {
-		r.caller, err = a.Receipts.AuthenticateRun(r.ctx, key)
-	} else {
-		r.caller, err = a.Accounts.Authenticate(r.ctx, key)
+	if err == nil {
+		err = a.limits.keys.admit(cmp.Or(r.caller.KeyHash, r.caller.RunOf))
 	}
 	switch {
 	case err != nil:
@@ -108,6 +109,36 @@ func (a *API) authenticate(rt route, r *request) (err error) {
 		return fault.New(fault.Forbidden, "read_only_key", "the key is read-only")
 	}
 	return nil
+}
+
+// identify finds the holder of a key. Each failure counts against the limit of callers with no key.
+func (a *API) identify(r *request, header string) (err error) {
+	scheme, key, _ := strings.Cut(header, " ")
+	switch key = strings.TrimSpace(key); {
+	case !strings.EqualFold(scheme, "Bearer") || key == "":
+		err = fault.New(fault.Unauthorized, "missing_key", "this route needs the header Authorization: Bearer KEY")
+	case receipts.IsRunToken(key):
+		r.caller, err = a.Receipts.AuthenticateRun(r.ctx, key)
+	default:
+		r.caller, err = a.Accounts.Authenticate(r.ctx, key)
+	}
+	if err != nil && asFault(err).Kind == fault.Unauthorized {
+		return cmp.Or(a.Admit(r.Request), err)
+	}
+	return err
+}
+
+// admitPublic limits a route that needs no key: by a good key if one came anyway, and otherwise by address.
+func (a *API) admitPublic(rt route, r *request, fromPage bool) error {
+	if rt.probe || fromPage {
+		return nil
+	}
+	if key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); given {
+		if c, err := a.Accounts.Authenticate(r.ctx, key); err == nil {
+			return a.limits.keys.admit(c.KeyHash)
+		}
+	}
+	return a.Admit(r.Request)
 }
 
 func (r *request) path(name string) string {

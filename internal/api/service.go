@@ -22,8 +22,8 @@ type health struct {
 
 func (a *API) serviceRoutes() []route {
 	routes := []route{
-		{method: "GET", path: "/healthz", access: public, serve: ok(func(*request) (health, error) { return health{"ok"}, nil })},
-		{method: "GET", path: "/readyz", access: public, serve: ok(func(r *request) (health, error) {
+		{method: "GET", path: "/healthz", access: public, probe: true, serve: ok(func(*request) (health, error) { return health{"ok"}, nil })},
+		{method: "GET", path: "/readyz", access: public, probe: true, serve: ok(func(r *request) (health, error) {
 			ctx, cancel := context.WithTimeout(r.ctx, probeTimeout)
 			defer cancel()
 			if err := a.DB.Ready(ctx); err != nil {
@@ -48,7 +48,7 @@ func (a *API) serviceRoutes() []route {
 		})},
 	}
 	if a.MetricsPage != nil {
-		routes = append(routes, route{method: "GET", path: "/metrics", access: public, serve: func(r *request) error {
+		routes = append(routes, route{method: "GET", path: "/metrics", access: public, probe: true, serve: func(r *request) error {
 			a.MetricsPage.ServeHTTP(r.w, r.Request)
 			return nil
 		}})

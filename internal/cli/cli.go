@@ -51,10 +51,11 @@ type commands struct {
 	Pools       poolsCmd       `aliases:"pool" cmd:"" group:"Trust" help:"See, join and leave the screening pools."`
 	Jobs        jobsCmd        `aliases:"job" cmd:"" group:"Trust" help:"Post and bid on jobs in the pools."`
 
-	Accounts accountsCmd `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
-	Keys     keysCmd     `cmd:""            group:"Accounts" help:"Manage API keys."`
-	Policy   policyCmd   `cmd:""            group:"Accounts" help:"Manage a buyer's standing policy."`
-	Webhooks webhooksCmd `cmd:"" group:"Accounts" help:"Manage webhooks."`
+	Accounts  accountsCmd  `aliases:"account" cmd:"" group:"Accounts" help:"Create and manage accounts."`
+	Dashboard dashboardCmd `cmd:"" group:"Accounts" help:"Print a link that signs in to the dashboard, once."`
+	Keys      keysCmd      `cmd:""            group:"Accounts" help:"Manage API keys."`
+	Policy    policyCmd    `cmd:""            group:"Accounts" help:"Manage a buyer's standing policy."`
+	Webhooks  webhooksCmd  `cmd:"" group:"Accounts" help:"Manage webhooks."`
 
 	Serve     serveCmd     `cmd:"" group:"Running a server" help:"Run the server."`
 	Demo      demoCmd      `cmd:"" group:"Running a server" help:"Walk through Surety on a throwaway server."`

@@ -23,6 +23,7 @@ func (c *serveCmd) Run(e *env) error { return server.Run(e.ctx, c.Config, e.out,
 
 type demoCmd struct {
 	Listen string `env:"SURETY_LISTEN" help:"Address to serve on (default: 127.0.0.1:8080, or a free port)." placeholder:"ADDRESS"`
+	Stay   bool   `help:"Keep the server running, even with no terminal."`
 }
 
 func (demoCmd) Help() string {
@@ -32,7 +33,7 @@ func (demoCmd) Help() string {
 func (c *demoCmd) Run(e *env) error {
 	ctx, stop := signal.NotifyContext(e.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGPIPE)
 	defer stop()
-	return demo.Run(ctx, e.out, c.Listen, isTerminal(e.out))
+	return demo.Run(ctx, e.out, c.Listen, c.Stay || isTerminal(e.out))
 }
 
 func isTerminal(w io.Writer) bool {

@@ -12,6 +12,8 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/surety-dev/surety/client"
 	"github.com/surety-dev/surety/internal/ids"
@@ -43,12 +45,23 @@ func Run(ctx context.Context, out io.Writer, listen string, stay bool) (err erro
 	} else if probe, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen); err != nil || probe.Close() != nil {
 		config.Listen = "127.0.0.1:0"
 	}
+	// The server starts in the past, and its clock catches up as the marketplace is played.
+	var behind atomic.Int64
+	behind.Store(int64(MarketDays * 24 * time.Hour))
+	config.Clock = func() time.Time { return time.Now().Add(-time.Duration(behind.Load())) }
 	s, err := server.Start(ctx, config, slog.New(slog.DiscardHandler))
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close(ctx)) }()
 	fmt.Fprintf(out, "Surety is at %s, on a Postgres of its own in %s.\n\n", s.URL, dir)
+	keys, err := FillMarket(ctx, s.URL, config.AdminKey, config.Clock, func(d time.Duration) error {
+		behind.Add(-int64(d))
+		return s.Sweep(ctx)
+	})
+	if err != nil {
+		return err
+	}
 	d := &demo{ctx: ctx, out: out, url: s.URL, dir: dir}
 	d.admin = d.client("ADMIN", config.AdminKey)
 	for _, scene := range d.scenes() {
@@ -56,8 +69,18 @@ func Run(ctx context.Context, out io.Writer, listen string, stay bool) (err erro
 			return err
 		}
 	}
-	if stay {
-		fmt.Fprintln(out, "\nThe server is still running: paste the export lines, and try any curl line above. Ctrl-C stops it, and deletes its data.")
+	d.step(fmt.Sprintf("The dashboard has %d days of a made-up marketplace. Each link signs in once", MarketDays))
+	for _, who := range [][2]string{{"a buyer", MarketBuyer}, {"an agent", MarketAgent}, {"an arbiter", MarketArbiter}} {
+		link, err := client.New(s.URL, keys[who[1]]).SignInURL(ctx)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(out, "As %s: %s\n", who[0], link)
+	}
+	if !stay {
+		fmt.Fprintln(out, "\nThe server stops now, since this is no terminal. With --stay it keeps running.")
+	} else {
+		fmt.Fprintln(out, "\nThe server is still running: open a link, or paste the export lines and try any curl line above. Ctrl-C stops it, and deletes its data.")
 		<-ctx.Done()
 	}
 	return nil

@@ -45,7 +45,7 @@ func ToolBreach(p protocol.Pacts, call evidence.ToolCall, earlier ...*evidence.R
 // CostOf returns the most that max_cost_usd can count for a record's calls, and
 // false if it has no such bound.
 func CostOf(record *evidence.Record, prices *pricing.Table, at time.Time) (protocol.Money, bool) {
-	u := sumUsage(evidence.Combine(record), prices, at)
+	u := sumUsage(evidence.Combine(record), prices, at, nil)
 	_, high := u.cost()
 	return high, u.calls > 0 && u.unpriced == "" && u.uncounted == ""
 }

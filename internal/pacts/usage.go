@@ -31,7 +31,8 @@ type usage struct {
 	noPrice bool
 }
 
-func sumUsage(r *evidence.Run, prices *pricing.Table, day time.Time) (u usage) {
+// sumUsage prices a run. It calls each, unless that is nil, after every call.
+func sumUsage(r *evidence.Run, prices *pricing.Table, day time.Time, each func(*evidence.ModelCall, *tally)) (u usage) {
 	u.byModel = map[string]*tally{}
 	models := map[[2]string]*pricing.Model{}
 	for i := range r.ModelCalls {
@@ -50,7 +51,9 @@ func sumUsage(r *evidence.Run, prices *pricing.Table, day time.Time) (u usage) {
 			})
 		}
 		u.note(call, cost)
-		u.add(call, cost)
+		if u.add(call, cost); each != nil {
+			each(call, new(u.tally))
+		}
 		if call.Model != "" {
 			if u.byModel[call.Model] == nil {
 				u.byModel[call.Model] = &tally{}

@@ -71,7 +71,7 @@ func (in *Input) runOf(s Submission) *run {
 	if in.Pacts.SinceDraft && !in.DraftedAt.IsZero() {
 		r.Run = r.Since(in.DraftedAt)
 	}
-	r.usage = sumUsage(r.Run, in.Prices, cmp.Or(r.Start, in.DraftedAt, in.Now))
+	r.usage = sumUsage(r.Run, in.Prices, cmp.Or(r.Start, in.DraftedAt, in.Now), nil)
 	return r
 }
 

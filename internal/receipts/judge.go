@@ -66,12 +66,16 @@ func hold(list []held, h held) []held {
 	return append(list, h)
 }
 
-func (s *Service) judge(draft *protocol.Receipt, list []held) pacts.Result {
+func bySubmitter(list []held) map[string][]*evidence.Record {
 	records := map[string][]*evidence.Record{}
 	for _, h := range list {
 		records[h.submitter] = append(records[h.submitter], h.Record)
 	}
-	return pacts.Verify(pacts.InputOf(draft, records, s.Prices))
+	return records
+}
+
+func (s *Service) judge(draft *protocol.Receipt, list []held) pacts.Result {
+	return pacts.Verify(pacts.InputOf(draft, bySubmitter(list), s.Prices))
 }
 
 // Check returns the verdicts on the evidence so far, and stores nothing.

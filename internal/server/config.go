@@ -15,6 +15,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/surety-dev/surety/internal/api"
 	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/internal/pricing"
 	"github.com/surety-dev/surety/internal/screening"
@@ -37,6 +38,7 @@ type Config struct {
 	AdminKey      string `env:"SURETY_ADMIN_KEY"   help:"The admin's key (default: made at the first start, and printed once)." placeholder:"KEY"`
 	OpenSignup    bool   `env:"SURETY_OPEN_SIGNUP" help:"Let anyone create an account."`
 	Prices        `embed:""`
+	api.Limits    `embed:""`
 
 	DisputeWindow     Period `default:"30d" env:"SURETY_DISPUTE_WINDOW"     help:"How long after it closes a receipt can be disputed."`
 	AppealWindow      Period `default:"14d" env:"SURETY_APPEAL_WINDOW" help:"How long after a ruling it can be appealed."`

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/surety-dev/surety/internal/api"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/internal/jobs"
@@ -42,7 +43,9 @@ type Server struct {
 	DatabaseURL string
 	// NewAdminKey is set at the one start that made the key.
 	NewAdminKey string
-	Handler     http.Handler
+	// Handler is the pages and the API.
+	Handler http.Handler
+	API     *api.API
 
 	keys   *keys.Ring
 	sweeps []jobs.Sweep
@@ -119,7 +122,7 @@ func (s *Server) listen(ctx context.Context, address string) (net.Listener, erro
 func (s *Server) serve(listener net.Listener, handler http.Handler) {
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: HeaderTimeout, IdleTimeout: IdleTimeout, MaxHeaderBytes: MaxHeaderBytes,
-		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelError),
 	}
 	s.closers = append(s.closers, func(ctx context.Context) error {
 		if server.Shutdown(ctx) != nil {

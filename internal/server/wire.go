@@ -13,6 +13,7 @@ import (
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/api"
 	"github.com/surety-dev/surety/internal/bundles"
+	"github.com/surety-dev/surety/internal/dashboard"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/disputes/jury"
@@ -47,7 +48,7 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		return err
 	}
 	registerProcessMetrics(registry, d)
-	c := api.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, MetricsPage: metricsPage}
+	c := api.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, MetricsPage: metricsPage, Limits: config.Limits}
 	c.Accounts = accounts.New(d, accounts.Config{ServiceID: s.keys.Service, OpenSignup: config.OpenSignup})
 	c.Receipts = receipts.New(receipts.Config{
 		DB: d, Keys: s.keys, Accounts: c.Accounts, Prices: prices, Metrics: registry, SpoolDir: spoolDir(config.Dir()),
@@ -73,7 +74,10 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 	}
 	s.sequence(ctx, c.Log)
 	c.Bundles = &bundles.Service{Receipts: c.Receipts, Log: c.Log}
-	s.Handler = api.New(c)
+	s.API = api.New(c)
+	s.Handler = dashboard.New(dashboard.Config{
+		API: s.API, Admit: s.API.Admit, Accounts: c.Accounts, Prices: prices, Logger: s.logger, Clock: config.Clock, DisputeWindow: time.Duration(config.DisputeWindow),
+	})
 
 	s.sweeps = []jobs.Sweep{
 		{Name: "expire drafts", Every: time.Second, Run: c.Receipts.ExpireDue},
@@ -85,6 +89,7 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		{Name: "fade slashes", Every: time.Minute, Run: c.Scores.Fade},
 		{Name: "forget deliveries", Every: time.Hour, Run: c.Webhooks.Forget},
 		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},
+		{Name: "forget sessions", Every: time.Hour, Run: c.Accounts.ForgetSessions},
 		{Name: "forget answers", Every: 10 * time.Minute, Run: d.ForgetAnswers},
 		{Name: "forget parked spans", Every: 10 * time.Minute, Run: c.Telemetry.Forget},
 	}

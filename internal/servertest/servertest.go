@@ -47,6 +47,8 @@ func Start(t testing.TB, changes ...func(*server.Config)) *Server {
 	t.Helper()
 	s := &Server{Config: server.Defaults(), t: t, HTTP: &http.Client{Transport: conforming{t}}}
 	s.Config.Listen, s.Config.DataDir, s.Config.AdminKey, s.Config.Clock = "127.0.0.1:0", t.TempDir(), "admin-key", s.Now
+	// A test's speed must not decide whether it passes.
+	s.Config.AnonymousRateLimit = 0
 	for _, change := range changes {
 		change(&s.Config)
 	}

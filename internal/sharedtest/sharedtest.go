@@ -5,6 +5,7 @@ package sharedtest
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
@@ -28,6 +29,22 @@ func Read(t testing.TB, name string) []byte {
 	data, err := os.ReadFile(Path(t, name))
 	require.NoError(t, err)
 	return data
+}
+
+// Program returns the path of the first of some programs that is installed. With none it
+// skips the test, but under .ci/run, which installs them all, it fails it.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		for _, candidate := range []string{name, "/usr/sbin/" + name} {
+			if path, err := exec.LookPath(candidate); err == nil {
+				return path
+			}
+		}
+	}
+	require.Empty(t, os.Getenv("SURETY_TEST_EVERYTHING"), "%s is not installed", names[0])
+	t.Skipf("%s is not installed; scripts/setup %[1]s installs it", names[0])
+	return ""
 }
 
 // Root returns the top of the checkout.

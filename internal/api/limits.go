@@ -1,0 +1,85 @@
+package api
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"golang.org/x/time/rate"
+
+	"github.com/surety-dev/surety/internal/fault"
+)
+
+// Limits are what an operator decides about load. Each is for one server, and 0 turns it off.
+type Limits struct {
+	RateLimit          int            `default:"20000" env:"SURETY_RATE_LIMIT" help:"Requests a second for each key."`
+	AnonymousRateLimit int            `default:"200" env:"SURETY_ANONYMOUS_RATE_LIMIT" help:"Requests a second for each address with no key."`
+	MaxInFlight        int            `default:"1024" env:"SURETY_MAX_IN_FLIGHT" help:"Requests under way at once. More get 503."`
+	TrustedProxies     []netip.Prefix `env:"SURETY_TRUSTED_PROXIES" help:"Networks whose X-Forwarded-For is believed, such as 10.0.0.0/8." placeholder:"CIDR"`
+}
+
+// The bounds on a rate limit's memory.
+const (
+	// BurstSeconds is how many seconds' worth of requests can come at once.
+	BurstSeconds = 5
+	// MaxTracked bounds the callers of each kind that are remembered. Past it the least recent half is forgotten.
+	MaxTracked = 50_000
+)
+
+type limits struct {
+	keys, addresses *buckets
+	inFlight        *atomic.Int64
+}
+
+func newLimits(l Limits) limits {
+	return limits{&buckets{perSecond: l.RateLimit}, &buckets{perSecond: l.AnonymousRateLimit}, new(atomic.Int64)}
+}
+
+// buckets is a token bucket for each caller, in two generations.
+type buckets struct {
+	perSecond     int
+	mu            sync.Mutex
+	recent, older map[string]*rate.Limiter
+}
+
+func (b *buckets) admit(who string) error {
+	if b.perSecond <= 0 || b.of(who).Allow() {
+		return nil
+	}
+	return fault.New(fault.TooMany, "rate_limited", "the limit is %d requests a second; slow down, and try again", b.perSecond)
+}
+
+func (b *buckets) of(who string) *rate.Limiter {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	bucket := b.recent[who]
+	if bucket != nil {
+		return bucket
+	}
+	if bucket = b.older[who]; bucket == nil {
+		bucket = rate.NewLimiter(rate.Limit(b.perSecond), BurstSeconds*b.perSecond)
+	}
+	if b.recent == nil || len(b.recent) >= MaxTracked/2 {
+		b.older, b.recent = b.recent, map[string]*rate.Limiter{}
+	}
+	b.recent[who] = bucket
+	return bucket
+}
+
+// Admit counts a request with no key against its address's limit. An IPv6 network of 64 bits is one caller.
+func (a *API) Admit(r *http.Request) error {
+	peer, _ := netip.ParseAddrPort(r.RemoteAddr) // Those with none share one limit.
+	address, hops := peer.Addr().Unmap(), strings.Split(strings.Join(r.Header.Values("X-Forwarded-For"), ","), ",")
+	for _, hop := range slices.Backward(hops) {
+		earlier, err := netip.ParseAddr(strings.TrimSpace(hop))
+		if err != nil || !slices.ContainsFunc(a.Limits.TrustedProxies, func(p netip.Prefix) bool { return p.Contains(address) }) {
+			break
+		}
+		address = earlier.Unmap()
+	}
+	network, _ := address.Prefix(min(64, address.BitLen())) // The length fits the address.
+	return a.limits.addresses.admit(network.String())
+}

@@ -1,0 +1,68 @@
+package dashboard
+
+import (
+	"bytes"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/surety-dev/surety/examples"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/protocol"
+)
+
+type tryData struct {
+	Kinds []protocol.PactKind
+	// The rest is set once a record has been judged.
+	Format   string
+	Promises []promise
+	Runtime  *protocol.Runtime
+	Runs     []runView
+}
+
+func tryPage(v *visit) error { return show(v, "try", "Try it", &tryData{Kinds: pacts.Catalogue()}) }
+
+// tryIt judges a record as "surety check" does. It stores nothing.
+func tryIt(v *visit) (string, error) {
+	var list []string
+	for _, name := range v.form["pacts"] {
+		list = append(list, name+"="+v.text(name))
+	}
+	chosen, err := pacts.Parse(protocol.PactList(list...))
+	if bad := protocol.FieldErrors(nil); errors.As(err, &bad) {
+		for i := range bad {
+			bad[i].Pointer = ""
+		}
+		return "", bad
+	}
+	content := v.file
+	if len(content) == 0 {
+		content = []byte(v.text("pasted"))
+	}
+	if v.form.Has("sample") {
+		content = []byte(examples.Transcript)
+	}
+	if len(content) == 0 {
+		return "", refusal(http.StatusUnprocessableEntity, "Choose a file, paste a record, or use the sample.")
+	}
+	// A small file can unpack to far more than an upload's limit.
+	if bytes.HasPrefix(content, []byte("\x1f\x8b")) {
+		return "", refusal(http.StatusUnprocessableEntity, "The file is compressed. Unpack it first, or use the command line.")
+	}
+	record, err := evidence.Read(bytes.NewReader(content))
+	if err != nil {
+		return "", refusal(http.StatusUnprocessableEntity, err.Error())
+	}
+	run := pacts.Submission{Role: pacts.RoleAgent, Records: []*evidence.Record{record}}
+	in := pacts.Input{Pacts: chosen, Prices: v.site.Prices, Now: v.site.Clock(), Submissions: []pacts.Submission{run}}
+	result := pacts.Verify(in)
+	return "", show(v, "try", "Try it", &tryData{
+		pacts.Catalogue(), record.Format, promises(chosen, result.Verdicts), &result.Runtime, []runView{runViewOf(pacts.Timeline(in, run, result.Verdicts), chosen.MaxCostUSD)},
+	})
+}
+
+// Example returns the value in a pact's example.
+func (tryData) Example(kind protocol.PactKind) string {
+	return strings.TrimPrefix(kind.Example, kind.Name+"=")
+}
