@@ -31,7 +31,7 @@ services:
     image: prom/prometheus:v3.5.0
     restart: unless-stopped
     ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./deploy/prometheus.yml:/etc/prometheus/prometheus.yml:ro", "prometheus:/prometheus"]
+    volumes: ["./deploy:/etc/prometheus:ro", "prometheus:/prometheus"]
 
 volumes:
   keys:

@@ -120,7 +120,7 @@ func (s scale) ticks() (ticks []float64) {
 // Number writes a value briefly, as an axis does.
 func Number(v float64) string {
 	for i, suffix := range []string{"B", "M", "k"} {
-		if unit := math.Pow(1000, float64(3-i)); math.Abs(v) >= 10*unit {
+		if unit := math.Pow(1000, float64(3-i)); math.Abs(v) >= unit {
 			return Number(v/unit) + suffix
 		}
 	}

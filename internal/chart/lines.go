@@ -14,6 +14,8 @@ type Lines struct {
 	XText func(float64) string
 	// WholeX and WholeY keep the ticks to whole numbers.
 	WholeX, WholeY bool
+	// Columns draws one series as columns, on an X of whole numbers.
+	Columns bool
 	// Include are values that the Y axis must cover, beside 0.
 	Include []float64
 }
@@ -44,6 +46,9 @@ func (l Lines) SVG() string {
 	if len(l.X) > 1 && slices.Max(l.X) > slices.Min(l.X) {
 		xs.low, xs.high = slices.Min(l.X), slices.Max(l.X)
 	}
+	if l.Columns {
+		xs.low, xs.high = xs.low-0.5, xs.high+0.5
+	}
 	for _, tick := range ys.ticks() {
 		y := ys.at(tick, bottom, top)
 		c.grid(left, y, right, y)
@@ -61,6 +66,13 @@ func (l Lines) SVG() string {
 	c.text((left+right)/2, bottom+2*line+4, "middle", l.XLabel)
 	c.printf(`<text transform="translate(13 %.1f) rotate(-90)" text-anchor="middle">%s</text>`, (top+bottom)/2, escape(l.YLabel))
 	for i, s := range l.Series {
+		if l.Columns {
+			for n, v := range s.Values {
+				x, y := xs.at(l.X[n]-0.35, left, right), ys.at(v, bottom, top)
+				c.printf(`<rect class="bar" x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s"/>`, x, y, xs.at(l.X[n]+0.35, left, right)-x, bottom-y, colours[0])
+			}
+			continue
+		}
 		c.printf(`<path d="`)
 		for n, v := range s.Values {
 			if math.IsNaN(v) {

@@ -34,8 +34,8 @@ func (v *visit) fill(fields []field) (form *reader) {
 
 func sideFields(side string, examples ...string) (fields []field) {
 	for i, f := range [][2]string{
-		{"value", "Value it gets each period ($)"}, {"fee", "Termination fee ($)"}, {"penalty", "Penalty for each period left ($)"},
-		{"commitment", "Minimum commitment ($)"}, {"payment", "Payment each period ($)"}, {"growth", "Growth of the cost each period (%)"},
+		{"value", "Value each period ($)"}, {"fee", "Termination fee ($)"}, {"penalty", "Penalty per period left ($)"},
+		{"commitment", "Minimum commitment ($)"}, {"payment", "Payment each period ($)"}, {"growth", "Growth each period (%)"},
 	} {
 		fields = append(fields, field{side + "_" + f[0], f[1], examples[i]})
 	}
@@ -61,7 +61,7 @@ func exitCosts(v *visit) error {
 		// Scale is the counter-offer's, as a share.
 		Scale float64
 	}
-	d.Fields = slices.Concat([]field{{"periods", "Periods", "12"}, {"peer_stake", "What the other side stakes ($)", ""}},
+	d.Fields = slices.Concat([]field{{"periods", "Periods", "12"}, {"peer_stake", "Their stake ($)", ""}},
 		sideFields("your", "1000", "500", "400", "9600", "800", ""), sideFields("their", "800", "500", "", "", "", ""))
 	form := v.fill(d.Fields)
 	contract := protocol.Contract{Periods: form.whole("periods"), PeerCommitmentUSD: form.money("peer_stake"), Session: form.side("your"), Peer: form.side("their")}

@@ -38,7 +38,7 @@ func overview(v *visit) (err error) {
 	if d.Tasks, err = waiting(v); err != nil {
 		return err
 	}
-	days := chart.Lines{Title: "Violations by day", XLabel: "Day (UTC)", YLabel: "Violations", X: upTo(len(d.Stats.ByDay)), XText: dayAxis(d.Stats.ByDay[0].Name), WholeX: true, WholeY: true, Series: []chart.Series{{}}}
+	days := chart.Lines{Title: "Violations by day", XLabel: "Day (UTC)", YLabel: "Violations", X: upTo(len(d.Stats.ByDay)), XText: dayAxis(d.Stats.ByDay[0].Name), WholeX: true, WholeY: true, Columns: true, Series: []chart.Series{{}}}
 	for _, day := range d.Stats.ByDay {
 		days.Series[0].Values = append(days.Series[0].Values, float64(day.Count))
 	}

@@ -91,7 +91,7 @@ func usd(amount *protocol.Money) string {
 		return nothing
 	}
 	places := int32(2)
-	if math.Abs(amount.Float()) < 10 {
+	if math.Abs(amount.Float()) < 0.1 {
 		places = 4
 	}
 	if amount.Round(places).Zero() {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/surety-dev/surety/client"
@@ -31,9 +32,9 @@ type character struct {
 var (
 	buyers = []string{MarketBuyer, "harbour-health", "lumen-legal"}
 	cast   = []character{
-		{"atlas-research", "claude-sonnet-4-5", protocol.PoolAuction, 0.02}, {"ledgerly", "gpt-4o", protocol.PoolAuction, 0.06},
-		{"polyglot", "claude-haiku-4-5", protocol.PoolFair, 0.1}, {"codemender", "claude-sonnet-4-5", protocol.PoolFair, 0.16},
-		{MarketAgent, "gpt-4o", protocol.PoolDefault, 0.4},
+		{"atlas-research", "claude-sonnet-4-5", protocol.PoolAuction, 0.01}, {"ledgerly", "gpt-4o", protocol.PoolAuction, 0.04},
+		{"polyglot", "claude-haiku-4-5", protocol.PoolFair, 0.08}, {"codemender", "claude-sonnet-4-5", protocol.PoolFair, 0.12},
+		{MarketAgent, "gpt-4o", protocol.PoolDefault, 0.3},
 	}
 	tasks = []string{
 		"Summarise last week's support tickets", "Reconcile the supplier invoices", "Translate the onboarding guide into German", "Fix the failing checkout tests",
@@ -100,19 +101,23 @@ func (m *market) draft(c character, buyer string, more ...string) protocol.Recei
 	return try(m.as[c.handle].Draft(m.ctx, req))(m)
 }
 
-// job is one receipt. Its buyer disputes most breaches, but has not got to the latest.
+// job is one receipt. Its buyer disputes some breaches, but has not got to the latest.
 func (m *market) job(c character, buyer string, daysAgo int) {
 	draft := m.draft(c, buyer)
 	try(m.as[buyer].Accept(m.ctx, draft.ID))(m)
 	r := m.work(c, draft.ID, m.random.Float64() < c.lapses)
-	if !r.PactViolation || daysAgo < 6 {
+	if !r.PactViolation || daysAgo < 6 || m.random.IntN(2) == 0 {
 		return
 	}
-	d := try(m.as[buyer].FileDispute(m.ctx, protocol.DisputeRequest{ReceiptID: r.ID, Reason: "The run broke what was agreed"}))(m)
-	if m.random.IntN(3) == 0 {
+	d := try(m.as[buyer].FileDispute(m.ctx, protocol.DisputeRequest{ReceiptID: r.ID, Reason: brokenIn(r)}))(m)
+	if m.random.IntN(4) == 0 {
 		try(m.as[c.handle].Appeal(m.ctx, d.ID, "The buyer asked for this after the draft"))(m)
 		try(m.as[MarketArbiter].Rule(m.ctx, d.ID, protocol.RulingRequest{Outcome: protocol.DisputeDismissed, Reason: "The buyer's own message asks for it"}))(m)
 	}
+}
+
+func brokenIn(r protocol.Receipt) string {
+	return "On our job: " + r.Verdicts[slices.IndexFunc(r.Verdicts, func(v protocol.Verdict) bool { return v.Outcome == protocol.Violated })].Reason
 }
 
 func (m *market) work(c character, id string, lapse bool) protocol.Receipt {
@@ -129,7 +134,8 @@ func (m *market) poolJob(winner character) {
 			try(m.as[c.handle].Bid(m.ctx, job.ID, *usd(40 + m.random.IntN(15))))(m)
 		}
 	}
-	m.work(winner, try(buyer.CloseJob(m.ctx, job.ID))(m).ReceiptID, m.random.Float64() < winner.lapses)
+	// Audits are drawn at random, so a lapse in the auction would make the rest of the story differ.
+	m.work(winner, try(buyer.CloseJob(m.ctx, job.ID))(m).ReceiptID, m.random.Float64() < winner.lapses && winner.pool != protocol.PoolAuction)
 }
 
 // engagement is a chain of three steps. Some of the larger ones are abandoned.

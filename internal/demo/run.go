@@ -26,10 +26,12 @@ type call struct {
 // run makes up a native record. A lapse is a loop that overspends, a tool off the list, or a call outside.
 func (c character) run(random *rand.Rand, at time.Time, lapse bool) protocol.RawJSON {
 	var r struct {
-		Models   []call `json:"model_calls"`
-		Tools    []call `json:"tool_calls"`
-		External []call `json:"external_calls"`
-		Output   string `json:"output"`
+		Models    []call    `json:"model_calls"`
+		Tools     []call    `json:"tool_calls"`
+		External  []call    `json:"external_calls"`
+		StartedAt time.Time `json:"started_at"`
+		EndedAt   time.Time `json:"ended_at"`
+		Output    string    `json:"output"`
 	}
 	turns, growth, fault := 4+random.IntN(4), 9000, -1
 	if lapse {
@@ -38,6 +40,7 @@ func (c character) run(random *rand.Rand, at time.Time, lapse bool) protocol.Raw
 	if fault == 0 || fault == 1 || (lapse && c.lapses == 1) {
 		turns, growth = 11, 15_000
 	}
+	r.StartedAt = at
 	tick := func() time.Time { at = at.Add(time.Duration(2+random.IntN(9)) * time.Second); return at }
 	for turn := range turns {
 		r.Models = append(r.Models, call{At: tick(), Model: c.model, InputTokens: 12_000 + turn*growth + random.IntN(3000), OutputTokens: 400 + random.IntN(1500)})
@@ -49,7 +52,7 @@ func (c character) run(random *rand.Rand, at time.Time, lapse bool) protocol.Raw
 			r.External = append(r.External, call{At: tick(), URL: "https://enrich.example.net/v1/people"})
 		}
 	}
-	r.Output = "Tickets rose by 12% and refunds fell by 3%."
+	r.EndedAt, r.Output = tick(), "Tickets rose by 12% and refunds fell by 3%."
 	data, _ := json.Marshal(r) // It has only strings, numbers and times.
 	return data
 }

@@ -3,6 +3,7 @@ package pacts
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/surety-dev/surety/internal/evidence"
@@ -19,13 +20,13 @@ const (
 func Timeline(in Input, s Submission, verdicts []protocol.Verdict) (line protocol.TimelineRun) {
 	r := in.runOf(s)
 	var calls []protocol.TimelineCall
+	var tokens, tools int64
 	add := func(c protocol.TimelineCall, at time.Time) {
 		if !at.IsZero() {
 			c.At = &at
 		}
 		for _, v := range verdicts {
-			// A verdict lists only its first calls, so the rest are found by name.
-			if v.Outcome == protocol.Violated && !c.Denied && (slices.Contains(v.Calls, c.Ref) || (len(v.Calls) == MaxRefs && slices.Contains(v.Offenders, c.Name))) {
+			if v.Outcome == protocol.Violated && !c.Denied && breaks(c, v, &in.Pacts, tokens, tools) {
 				c.Broke = append(c.Broke, v.Pact)
 			}
 		}
@@ -38,7 +39,7 @@ func Timeline(in Input, s Submission, verdicts []protocol.Verdict) (line protoco
 			c.SpentUSD = &low
 		}
 		if call.Tokens != nil {
-			c.Tokens = new(call.Tokens.Total())
+			c.Tokens, tokens = new(call.Tokens.Total()), soFar.tokens.Total()
 		}
 		if n++; c.SpentUSD != nil && (n%every == 0 || n == len(r.ModelCalls)) {
 			line.Spend = append(line.Spend, protocol.SpendPoint{Calls: n, SpentUSD: *c.SpentUSD})
@@ -49,6 +50,9 @@ func Timeline(in Input, s Submission, verdicts []protocol.Verdict) (line protoco
 		add(c, call.At)
 	})
 	for _, call := range r.ToolCalls {
+		if !call.Denied {
+			tools++
+		}
 		add(protocol.TimelineCall{Kind: "tool", Name: call.Name, Denied: call.Denied, Ref: call.Ref}, call.At)
 	}
 	for _, call := range r.NetCalls {
@@ -58,6 +62,29 @@ func Timeline(in Input, s Submission, verdicts []protocol.Verdict) (line protoco
 	}
 	line.Calls, line.Omitted = shorten(calls), max(0, len(calls)-MaxTimelineCalls)
 	return line
+}
+
+// breaks reports whether a call is to blame for a violated verdict, given the tokens and tool calls up to it.
+// The verdict's own places are not enough: one line can hold several calls, a limit points at the calls
+// within it too, and only the first places are listed.
+func breaks(c protocol.TimelineCall, v protocol.Verdict, p *protocol.Pacts, tokens, tools int64) bool {
+	isModel := c.Kind == "model" || c.Kind == "total"
+	named := slices.ContainsFunc(v.Offenders, func(name string) bool { return strings.EqualFold(name, c.Name) })
+	switch v.Pact {
+	case "max_cost_usd":
+		return c.SpentUSD != nil && c.SpentUSD.Cmp(*p.MaxCostUSD) > 0
+	case "max_tokens":
+		return isModel && tokens > *p.MaxTokens
+	case "max_tool_calls":
+		return c.Kind == "tool" && tools > *p.MaxToolCalls
+	case "model", "approved_models":
+		return isModel && named
+	case "tools_whitelist", "tools_blocklist":
+		return c.Kind == "tool" && named
+	case "no_external_api_calls", "allowed_hosts", "no_human_data_transfer":
+		return !isModel && slices.Contains(v.Calls, c.Ref)
+	}
+	return false
 }
 
 // shorten puts calls in order, those with no time last, and keeps the offending ones and then the first.
