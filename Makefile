@@ -2,7 +2,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH):/usr/local/go/bin
 GO := env go
 
-.PHONY: demo test run build setup lint bench fuzz dist prices clean
+.PHONY: demo test run build setup lint bench chaos fuzz dist prices clean
 
 demo: setup build
 	@bin/surety demo
@@ -31,7 +31,12 @@ lint:
 
 # BENCH names the parts to run, as in "make bench BENCH=writes".
 bench: setup build
+	@scripts/setup opa
 	$(GO) run ./bench $(BENCH)
+
+KILLS ?= 200
+chaos: setup
+	SURETY_CHAOS_KILLS=$(KILLS) $(GO) test -v -count=1 -timeout=1h -run TestChaos ./cmd/server
 
 fuzz:
 	scripts/fuzz $(FUZZTIME)

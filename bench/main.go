@@ -24,6 +24,10 @@ var parts = []struct {
 }{
 	{"verify", verify},
 	{"writes", writes},
+	{"checks", checks},
+	{"overload", overload},
+	{"lists", lists},
+	{"pages", pages},
 	{"log", transparency},
 	{"reading", reading},
 	{"history", history},

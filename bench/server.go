@@ -47,18 +47,25 @@ func startService(ctx context.Context, dir string) (*service, error) {
 	return s, nil
 }
 
-func (s *service) launch(ctx context.Context, dir string) error {
+func freeAddress() (string, error) {
 	free, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return free.Addr().String(), free.Close()
+}
+
+func (s *service) launch(ctx context.Context, dir string) error {
+	address, err := freeAddress()
 	if err != nil {
 		return err
 	}
-	_ = free.Close()
 	log, err := os.Create(filepath.Join(dir, "server.log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(binary, "serve", "--listen", free.Addr().String(), "--data-dir", dir, "--database-url", s.databaseURL, "--admin-key", adminKey)
+	cmd := exec.Command(binary, "serve", "--listen", address, "--data-dir", dir, "--database-url", s.databaseURL, "--admin-key", adminKey)
 	if cmd.Stderr = log; cmd.Start() != nil {
 		return fmt.Errorf("%s did not start; run \"make build\"", binary)
 	}
@@ -73,7 +80,7 @@ func (s *service) launch(ctx context.Context, dir string) error {
 		_ = cmd.Wait()
 		stopPostgres()
 	}
-	s.url = "http://" + free.Addr().String()
+	s.url = "http://" + address
 	s.admin = client.New(s.url, adminKey, client.WithRetries(6))
 	_, err = s.admin.Me(ctx)
 	return err
@@ -84,29 +91,21 @@ func (s *service) account(ctx context.Context, handle string) (key string, err e
 	return a.APIKey, err
 }
 
-// post does the least that a client can, since it shares the cores with the server.
-func (s *service) post(key, path, body string) (answer string, took time.Duration, err error) {
+// post sends one request, on a connection from a pool.
+func (s *service) post(key, path, body string) (answer []byte, took time.Duration, err error) {
 	began := time.Now()
 	req, err := http.NewRequest(http.MethodPost, s.url+path, strings.NewReader(body))
 	if err != nil {
-		return "", 0, err
+		return nil, 0, err
 	}
 	req.Header.Set("Authorization", "Bearer "+key)
 	resp, err := s.http.Do(req)
 	if err != nil {
-		return "", 0, err
+		return nil, 0, err
 	}
 	defer resp.Body.Close()
-	var text strings.Builder
-	text.Grow(int(max(0, resp.ContentLength)))
-	if _, err = io.CopyBuffer(&text, resp.Body, make([]byte, 4096)); err == nil && resp.StatusCode >= 300 {
-		err = fmt.Errorf("POST %s: %s", path, text.String())
+	if answer, err = io.ReadAll(resp.Body); err == nil && resp.StatusCode >= 300 {
+		err = fmt.Errorf("POST %s: %s", path, answer)
 	}
-	return text.String(), time.Since(began), err
-}
-
-func idOf(answer string) string {
-	_, rest, _ := strings.Cut(answer, `"id":"`)
-	id, _, _ := strings.Cut(rest, `"`)
-	return id
+	return answer, time.Since(began), err
 }

@@ -107,7 +107,12 @@ func (s *service) footprint(ctx context.Context) error {
 }
 
 // hammer has some clients each repeat a step for one round. The step returns the times of its requests.
-func hammer(ctx context.Context, clients int, step func(client int) ([]time.Duration, error)) (figures, error) {
+func hammer(ctx context.Context, url string, clients int, step func(client int, c *conn) ([]time.Duration, error)) (figures, error) {
+	conns, closeAll, err := dial(url, clients)
+	if err != nil {
+		return figures{}, err
+	}
+	defer closeAll()
 	var group errgroup.Group
 	var mu sync.Mutex
 	var latencies []time.Duration
@@ -115,7 +120,7 @@ func hammer(ctx context.Context, clients int, step func(client int) ([]time.Dura
 	for i := range clients {
 		group.Go(func() error {
 			for time.Since(began) < round && ctx.Err() == nil {
-				took, err := step(i)
+				took, err := step(i, conns[i])
 				if err != nil {
 					return err
 				}
@@ -135,13 +140,13 @@ func hammer(ctx context.Context, clients int, step func(client int) ([]time.Dura
 // load drafts and issues for one round. Each agent's buyer is the next agent.
 func (s *service) load(ctx context.Context, keys []string, clients int) (figures, error) {
 	sizes := make([]int, clients)
-	m, err := hammer(ctx, clients, func(i int) ([]time.Duration, error) {
+	m, err := hammer(ctx, s.url, clients, func(i int, c *conn) ([]time.Duration, error) {
 		agent := i % len(keys)
-		draft, drafting, err := s.post(keys[agent], "/v1/receipts", fmt.Sprintf(`{"task":"Summarise the support tickets","buyer":"a%d","pacts":%s}`, (agent+1)%connections, fivePacts))
+		draft, drafting, err := c.post(keys[agent], "/v1/receipts", fmt.Sprintf(`{"task":"Summarise the support tickets","buyer":"a%d","pacts":%s}`, (agent+1)%connections, fivePacts))
 		if err != nil {
 			return nil, err
 		}
-		receipt, issuing, err := s.post(keys[agent], "/v1/receipts/"+idOf(draft)+"/issue", `{"runtime":`+record+`}`)
+		receipt, issuing, err := c.post(keys[agent], "/v1/receipts/"+idOf(draft)+"/issue", `{"runtime":`+record+`}`)
 		sizes[i] = (len(draft) + len(receipt)) / 2
 		return []time.Duration{drafting, issuing}, err
 	})

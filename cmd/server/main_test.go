@@ -39,6 +39,8 @@ type process struct {
 	*exec.Cmd
 	mu     sync.Mutex
 	output bytes.Buffer
+	// ended is closed once a process that was launched has exited.
+	ended chan struct{}
 }
 
 func (p *process) Write(data []byte) (int, error) {
@@ -73,6 +75,21 @@ func (p *process) start(t *testing.T) (url string) {
 	eventually(t, func() bool { return p.find(`("listening"|error: .*)`) != "" })
 	require.Empty(t, p.find(`(error: .*)`))
 	return p.find(`"url":"(.*?)"`)
+}
+
+func (p *process) launch(t *testing.T) {
+	t.Helper()
+	require.NoError(t, p.Start())
+	p.ended = make(chan struct{})
+	go func() { _ = p.Wait(); close(p.ended) }()
+	t.Cleanup(func() { <-p.ended })
+}
+
+// isUp waits until a launched process listens or fails.
+func (p *process) isUp(t *testing.T) bool {
+	t.Helper()
+	eventually(t, func() bool { return p.find(`("listening"|error: .*)`) != "" })
+	return p.find(`("listening")`) != ""
 }
 
 func (p *process) agent(t *testing.T, url string) string {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/surety-dev/surety/internal/db"
@@ -24,6 +25,9 @@ type Service struct {
 	adminHash []byte
 	byKey     *db.Batcher[string, *Caller]
 	byHandle  *db.Batcher[string, *Account]
+	// Every read fills these, and only Recall and FindFor trust them.
+	keyMemory     *lru.Cache[string, Caller]
+	accountMemory *lru.Cache[string, *Account]
 }
 
 // Config is what an operator decides about accounts.
@@ -36,13 +40,16 @@ type Config struct {
 // Account is an account and its policy, if it has one.
 type Account struct {
 	protocol.Account
-	Policy *protocol.Policy
+	Policy  *protocol.Policy
+	version int64
 }
 
 // New returns the accounts in a database.
 func New(d *db.DB, config Config) *Service {
 	s := &Service{Config: config, db: d}
 	s.byKey, s.byHandle = db.NewLookup(s.callers), db.NewLookup(s.accounts)
+	s.keyMemory, _ = lru.New[string, Caller](MaxRemembered) // The size is positive.
+	s.accountMemory, _ = lru.New[string, *Account](MaxRemembered)
 	return s
 }
 
@@ -79,14 +86,21 @@ func (s *Service) accounts(ctx context.Context, handles []string) (map[string]*A
 	_, err := db.Collect(ctx, s.db, func(row pgx.CollectableRow) (*Account, error) {
 		a := new(Account)
 		var policy []byte
-		if err := row.Scan(append(accountFields(&a.Account), &policy)...); err != nil {
+		if err := row.Scan(append(accountFields(&a.Account), &policy, &a.version)...); err != nil {
 			return nil, err
 		}
-		if a.CreatedAt, found[a.Handle] = a.CreatedAt.UTC(), a; policy == nil {
-			return a, nil
+		if a.CreatedAt, found[a.Handle] = a.CreatedAt.UTC(), a; policy != nil {
+			if err := json.Unmarshal(policy, &a.Policy); err != nil {
+				return nil, err
+			}
 		}
-		return a, json.Unmarshal(policy, &a.Policy)
-	}, `SELECT `+accountColumns+`, policy FROM accounts WHERE handle = ANY ($1)`, handles)
+		if len(policy) <= maxRememberedPolicyBytes {
+			s.accountMemory.Add(a.Handle, a)
+		} else {
+			s.accountMemory.Remove(a.Handle)
+		}
+		return a, nil
+	}, `SELECT `+accountColumns+`, policy, version FROM accounts WHERE handle = ANY ($1)`, handles)
 	return found, err
 }
 
@@ -148,8 +162,9 @@ func (s *Service) List(ctx context.Context, c Caller, p db.Paging) (protocol.Pag
 }
 
 // lock returns an account that the caller manages, and holds it to the end of the transaction.
+// Every change goes through here, which puts each server's memory of the account out of date.
 func lock(ctx context.Context, tx db.Tx, c Caller, handle string) (protocol.Account, error) {
-	rows, _ := tx.Query(ctx, `SELECT `+accountColumns+` FROM accounts WHERE handle = $1 FOR NO KEY UPDATE`, strings.ToLower(handle)) //nolint:errcheck // The rows carry it.
+	rows, _ := tx.Query(ctx, `UPDATE accounts SET version = version + 1 WHERE handle = $1 RETURNING `+accountColumns, strings.ToLower(handle)) //nolint:errcheck // The rows carry it.
 	a, err := pgx.CollectOneRow(rows, scanAccount)
 	if errors.Is(err, pgx.ErrNoRows) || (err == nil && !c.Manages(a.Handle)) {
 		return a, fault.Missing("account")

@@ -22,8 +22,11 @@ type Caller struct {
 	ReadOnly bool
 	// RunOf is set for a run token: the one receipt that it is good for.
 	RunOf string
+	// RunBy is that receipt's agent.
+	RunBy string
 	// KeyHash is the stored form of the API key.
 	KeyHash string
+	version int64
 }
 
 // Is reports whether the caller is the account with the given handle.
@@ -78,7 +81,7 @@ func (s *Service) SetAdminKey(ctx context.Context, given string) (made string, e
 	return made, err
 }
 
-// Authenticate returns the holder of an API key. Nothing is cached, so a
+// Authenticate returns the holder of an API key. It always asks the database, so a
 // revocation takes effect at once on every replica.
 func (s *Service) Authenticate(ctx context.Context, key string) (Caller, error) {
 	return s.byHash(ctx, ids.Hash(key))
@@ -93,8 +96,10 @@ func (s *Service) byHash(ctx context.Context, hash []byte) (Caller, error) {
 		return Caller{}, err
 	}
 	if c == nil {
+		s.keyMemory.Remove(string(hash))
 		return Caller{}, ErrBadKey
 	}
+	s.keyMemory.Add(c.KeyHash, *c)
 	return *c, nil
 }
 
@@ -107,9 +112,9 @@ func (s *Service) callers(ctx context.Context, keys []string) (map[string]*Calle
 	_, err := db.Collect(ctx, s.db, func(row pgx.CollectableRow) (*Caller, error) {
 		c := new(Caller)
 		var hash []byte
-		err := row.Scan(append(accountFields(&c.Account), &c.KeyID, &c.ReadOnly, &hash)...)
+		err := row.Scan(append(accountFields(&c.Account), &c.KeyID, &c.ReadOnly, &c.version, &hash)...)
 		c.CreatedAt, c.KeyHash, found[string(hash)] = c.CreatedAt.UTC(), string(hash), c
 		return c, err
-	}, `SELECT `+accountColumns+`, id, read_only, hash FROM api_keys JOIN accounts ON handle = account WHERE hash = ANY ($1) AND revoked_at IS NULL`, hashes)
+	}, `SELECT `+accountColumns+`, id, read_only, version, hash FROM api_keys JOIN accounts ON handle = account WHERE hash = ANY ($1) AND revoked_at IS NULL`, hashes)
 	return found, err
 }

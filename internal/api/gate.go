@@ -16,7 +16,7 @@ const (
 	LargeUploadBytes = 1 << 20
 	// MaxLargeUploads bounds the large uploads being read at once.
 	MaxLargeUploads = 8
-	// MaxLargeUploadsEach bounds those of one account or run token.
+	// MaxLargeUploadsEach bounds those of one account, with all its run tokens.
 	MaxLargeUploadsEach = 2
 )
 
@@ -48,7 +48,8 @@ func (g *gate) enter(r *request) (leave func(), err error) {
 
 // wait waits for a turn at a large transfer.
 func (g *gate) wait(r *request) (leave func(), err error) {
-	who := r.caller.Handle + r.caller.RunOf
+	defer aside(r.api.limits.inFlight)()
+	who := r.caller.Handle + r.caller.RunBy
 	own := g.join(who, 1)
 	ctx, cancel := context.WithTimeout(r.ctx, RequestTimeout)
 	defer cancel()

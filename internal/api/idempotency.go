@@ -38,6 +38,10 @@ func (a *API) once(rt route, r *request) error {
 	hash.Write([]byte(strings.TrimSuffix(r.URL.Path, "/") + "\n"))
 	r.body = io.TeeReader(r.body, hash)
 	replay := func() (bool, error) {
+		if db.IsFromMemory(r.ctx) {
+			// A repeat fails as it stores its answer, and is replayed once its key has been checked.
+			return false, nil
+		}
 		stored, err := a.DB.FindAnswer(r.ctx, key)
 		if stored == nil || err != nil {
 			return false, err

@@ -1,13 +1,14 @@
 package api
 
 import (
+	"io"
 	"net/http"
 	"net/netip"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
 
 	"github.com/surety-dev/surety/internal/fault"
@@ -25,9 +26,11 @@ type Limits struct {
 const (
 	// BurstSeconds is how many seconds' worth of requests can come at once.
 	BurstSeconds = 5
-	// MaxTracked bounds the callers of each kind that are remembered. Past it the least recent half is forgotten.
+	// MaxTracked bounds the callers of each kind that are remembered.
 	MaxTracked = 50_000
 )
+
+var errOverloaded = fault.New(fault.Unavailable, "overloaded", "the server has too many requests under way; nothing was done, so try again")
 
 type limits struct {
 	keys, addresses *buckets
@@ -35,14 +38,34 @@ type limits struct {
 }
 
 func newLimits(l Limits) limits {
-	return limits{&buckets{perSecond: l.RateLimit}, &buckets{perSecond: l.AnonymousRateLimit}, new(atomic.Int64)}
+	return limits{newBuckets(l.RateLimit), newBuckets(l.AnonymousRateLimit), new(atomic.Int64)}
 }
 
-// buckets is a token bucket for each caller, in two generations.
+// aside takes a request out of the count while it waits for its client or its turn, so that slow ones keep nobody out.
+func aside(inFlight *atomic.Int64) (back func()) {
+	inFlight.Add(-1)
+	return func() { inFlight.Add(1) }
+}
+
+type waitingBody struct {
+	io.Reader
+	inFlight *atomic.Int64
+}
+
+func (b waitingBody) Read(p []byte) (int, error) {
+	defer aside(b.inFlight)()
+	return b.Reader.Read(p)
+}
+
+// buckets is a token bucket for each caller.
 type buckets struct {
-	perSecond     int
-	mu            sync.Mutex
-	recent, older map[string]*rate.Limiter
+	perSecond int
+	each      *lru.Cache[string, *rate.Limiter]
+}
+
+func newBuckets(perSecond int) *buckets {
+	each, _ := lru.New[string, *rate.Limiter](MaxTracked) // The size is positive.
+	return &buckets{perSecond, each}
 }
 
 func (b *buckets) admit(who string) error {
@@ -53,19 +76,11 @@ func (b *buckets) admit(who string) error {
 }
 
 func (b *buckets) of(who string) *rate.Limiter {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	bucket := b.recent[who]
-	if bucket != nil {
-		return bucket
-	}
-	if bucket = b.older[who]; bucket == nil {
+	bucket, known := b.each.Get(who)
+	if !known {
 		bucket = rate.NewLimiter(rate.Limit(b.perSecond), BurstSeconds*b.perSecond)
+		b.each.Add(who, bucket)
 	}
-	if b.recent == nil || len(b.recent) >= MaxTracked/2 {
-		b.older, b.recent = b.recent, map[string]*rate.Limiter{}
-	}
-	b.recent[who] = bucket
 	return bucket
 }
 

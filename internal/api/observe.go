@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -26,6 +27,7 @@ func requestID(r *http.Request) string {
 type recorder struct {
 	http.ResponseWriter
 	status int
+	busy   *atomic.Int64
 }
 
 func (r *recorder) WriteHeader(status int) {
@@ -37,6 +39,7 @@ func (r *recorder) Write(data []byte) (int, error) {
 	if r.status == 0 {
 		r.status = http.StatusOK
 	}
+	defer aside(r.busy)()
 	return r.ResponseWriter.Write(data)
 }
 

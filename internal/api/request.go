@@ -1,6 +1,7 @@
 package api
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/protocol"
@@ -46,7 +48,7 @@ func (a *API) handler(rt route) http.HandlerFunc {
 		control := http.NewResponseController(w)
 		// With no deadlines the request is still bounded by its context.
 		_, _ = control.SetReadDeadline(began.Add(timeout)), control.SetWriteDeadline(began.Add(timeout+5*time.Second))
-		r := &request{Request: hr, api: a, ctx: ctx, w: &recorder{ResponseWriter: w}, id: requestID(hr), body: clientBody{hr.Body}}
+		r := &request{Request: hr, api: a, ctx: ctx, w: &recorder{ResponseWriter: w, busy: a.limits.inFlight}, id: requestID(hr), body: clientBody{waitingBody{hr.Body, a.limits.inFlight}}}
 		w.Header()["X-Request-Id"], w.Header()["X-Content-Type-Options"] = []string{r.id}, []string{"nosniff"}
 		err := a.serve(rt, r)
 		broken := err != nil && r.w.status != 0
@@ -67,9 +69,46 @@ func (a *API) serve(rt route, r *request) (err error) {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
 	}()
+	busy := a.limits.inFlight.Add(1)
+	defer a.limits.inFlight.Add(-1)
+	if most := int64(a.Limits.MaxInFlight); most > 0 && busy > most && !rt.probe {
+		return errOverloaded
+	}
+	if done, err := a.tryFromMemory(rt, r); done {
+		return err
+	}
 	if err := a.authenticate(rt, r); err != nil {
 		return err
 	}
+	return a.dispatch(rt, r)
+}
+
+// tryFromMemory serves a draft or an issue with no read of the database, if it can. It is done
+// on success, and on a failure after which the write may have been committed.
+func (a *API) tryFromMemory(rt route, r *request) (done bool, err error) {
+	key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if rt.fromMemory == nil || !given || !rt.fromMemory(r) {
+		return false, nil
+	}
+	caller, known := a.Accounts.Recall(key)
+	if !known || caller.ReadOnly {
+		return false, nil
+	}
+	if err := a.limits.keys.admit(caller.KeyHash); err != nil {
+		return true, err
+	}
+	var read bytes.Buffer
+	try := *r
+	try.ctx, try.caller, try.body = db.FromMemory(r.ctx), caller, io.TeeReader(r.body, &read)
+	if err = a.dispatch(rt, &try); err == nil || db.IsUnavailable(err) || asFault(err).Kind == fault.TimedOut {
+		r.caller = caller
+		return true, err
+	}
+	r.body = io.MultiReader(&read, r.body)
+	return false, nil
+}
+
+func (a *API) dispatch(rt route, r *request) (err error) {
 	if err := r.checkPath(); err != nil {
 		return err
 	}

@@ -60,13 +60,13 @@ func (a *auditor) agent(ctx context.Context, handle string) error {
 			marks = append(marks, s.Mark)
 		}
 	}, `SELECT day, severity, flagged, reversed_at IS NOT NULL FROM slashes WHERE agent = $1 ORDER BY day, seq`, handle)
-	type counter struct {
-		Name string
-		N    int64
+	var names []string
+	var counts []int64
+	err = errors.Join(err, a.q.QueryRow(ctx, `SELECT array_agg(name), array_agg(n) FROM agent_counters WHERE agent = $1`, handle).Scan(&names, &counts))
+	stored := slashing.Counters(names, counts)
+	for name := range stored {
+		replay.Counters[name] += 0
 	}
-	stored := map[string]int64{}
-	err = errors.Join(err, each(ctx, a.q, func(c counter) { stored[c.Name], replay.Counters[c.Name] = c.N, replay.Counters[c.Name] },
-		`SELECT name, n FROM agent_counters WHERE agent = $1`, handle))
 	for _, name := range slices.Sorted(maps.Keys(replay.Counters)) {
 		a.same("score", handle, "the counter \""+name+"\"", stored[name], replay.Counters[name])
 	}
@@ -85,14 +85,17 @@ func (a *auditor) agent(ctx context.Context, handle string) error {
 
 func (a *auditor) replayReceipts(ctx context.Context, handle string, replay *slashing.Replay) error {
 	type row struct {
-		At     time.Time
-		ID     string
-		Closed []byte
+		Status    string
+		Attention bool
+		At        time.Time
+		ID        string
+		Closed    []byte
 	}
 	const short = page / 4
 	for last := (row{}); ; {
 		rows, err := db.Collect(ctx, a.q, pgx.RowToStructByPos[row], `
-			SELECT changed_at, id, closed FROM receipts WHERE agent = $1 AND (changed_at, id) > ($2, $3) ORDER BY 1, 2 LIMIT $4`, handle, last.At, last.ID, short)
+			SELECT status, needs_attention, changed_at, id, closed FROM receipts
+			WHERE agent = $1 AND (status, needs_attention, changed_at, id) > ($2, $3, $4, $5) ORDER BY 1, 2, 3, 4 LIMIT $6`, handle, last.Status, last.Attention, last.At, last.ID, short)
 		if err != nil || len(rows) == 0 {
 			return err
 		}

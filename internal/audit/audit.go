@@ -70,7 +70,7 @@ func Run(ctx context.Context, conn *pgx.Conn, options Options) (Report, error) {
 		if a.q = tx; len(a.Keys.Keys) == 0 {
 			a.Keys, err = keys.Published(ctx, tx)
 		}
-		for _, pass := range []func(context.Context) error{a.tree, a.subjects, a.contents, a.agents, a.pools, a.ledger} {
+		for _, pass := range []func(context.Context) error{a.tree, a.subjects, a.tags, a.contents, a.agents, a.pools, a.ledger} {
 			if err == nil {
 				err = pass(ctx)
 			}

@@ -92,6 +92,21 @@ func (s *span) receipt(row receiptRow) {
 	s.same("dispute", row.ID, "dispute_id", row.DisputeID, pointsTo, "live_disputes", row.LiveDisputes, live)
 }
 
+// tags compares the tags that lists go by with the columns, which have been checked.
+func (a *auditor) tags(ctx context.Context) error {
+	type difference struct {
+		ID, Tag string
+		Surplus int64
+	}
+	return each(ctx, a.q, func(d difference) {
+		a.found("columns", d.ID, "its tag %s is %s", d.Tag, map[bool]string{true: "one that it should not have", false: "missing"}[d.Surplus > 0])
+	}, `SELECT DISTINCT id, tag, sum(n) FROM (
+			SELECT receipt_id AS id, who, tag, tagged_at AS at, 1 AS n FROM receipt_tags
+			UNION ALL SELECT id, who, tag, changed_at, -1 FROM receipts, unnest(ARRAY[agent, buyer, '']) who, unnest(violated || outcomes) tag
+			WHERE who IS NOT NULL AND tag NOT IN ('held', 'violated')) sides
+		GROUP BY id, who, tag, at HAVING sum(n) <> 0`)
+}
+
 // contents checks that each record that has not been erased still has its digest.
 func (a *auditor) contents(ctx context.Context) error {
 	// A head is up to a MiB, so these pages are short.

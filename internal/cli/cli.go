@@ -62,6 +62,7 @@ type commands struct {
 	Audit     auditCmd     `cmd:"" group:"Running a server" help:"Check a whole installation against what it signed."`
 	Backup    backupCmd    `cmd:"" group:"Running a server" help:"Save the database and the keys to one file."`
 	Restore   restoreCmd   `cmd:"" group:"Running a server" help:"Fill an empty database from a backup."`
+	Migrate   migrateCmd   `cmd:"" group:"Running a server" help:"Bring the schema up to date, or shard it over Citus."`
 	RotateKey rotateKeyCmd `cmd:"" group:"Running a server" help:"Put a new signing key at the head of the key file."`
 
 	Completion completionCmd `cmd:"" help:"Print the line that sets up shell completion."`

@@ -15,10 +15,15 @@ import (
 const (
 	// MaxBatch bounds the requests that share one round trip.
 	MaxBatch = 256
-	// writeWorkers is two so that one batch can be written while another waits for the disk.
-	writeWorkers = 2
+	// A batch that takes longer than slowBatch is probably waiting for a lock. Up to
+	// spareWorkers then go round such batches, so that they hold up nobody else.
+	slowBatch    = 25 * time.Millisecond
+	spareWorkers = 3
 	batchTimeout = 20 * time.Second
 )
+
+// writeWorkers returns how many batches are written at once. Fewer make larger batches, which cost less for each row.
+func writeWorkers() int { return min(4, max(1, runtime.GOMAXPROCS(0)/2)) }
 
 // Batcher gathers the requests that arrive while the database is busy into one
 // round trip. It has no timer: a request that is alone goes at once.
@@ -26,8 +31,8 @@ type Batcher[In, Out any] struct {
 	run   func(context.Context, []In) ([]Out, error)
 	mu    sync.Mutex
 	queue []*job[In, Out]
-	// workers are running, of at most most.
-	workers, most int
+	// workers are running, and slow of them are in a slow batch. Usually most run at once.
+	workers, slow, most int
 }
 
 type job[In, Out any] struct {
@@ -47,10 +52,8 @@ func NewBatcher[In, Out any](workers int, run func(context.Context, []In) ([]Out
 func (b *Batcher[In, Out]) Do(ctx context.Context, in In) (out Out, err error) {
 	j := &job[In, Out]{in: in, done: make(chan struct{}), abandoned: ctx.Done()}
 	b.mu.Lock()
-	if b.queue = append(b.queue, j); b.workers < b.most {
-		b.workers++
-		go b.work(context.WithoutCancel(ctx))
-	}
+	b.queue = append(b.queue, j)
+	b.staff(ctx)
 	b.mu.Unlock()
 	select {
 	case <-j.done:
@@ -60,9 +63,28 @@ func (b *Batcher[In, Out]) Do(ctx context.Context, in In) (out Out, err error) {
 	}
 }
 
+// staff starts a worker if one is wanted. The caller holds the mutex.
+func (b *Batcher[In, Out]) staff(ctx context.Context) {
+	if len(b.queue) > 0 && b.workers < b.most+min(b.slow, spareWorkers) {
+		b.workers++
+		go b.work(context.WithoutCancel(ctx))
+	}
+}
+
+func (b *Batcher[In, Out]) noteSlow(ctx context.Context, change int) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.slow += change
+	b.staff(ctx)
+}
+
 func (b *Batcher[In, Out]) work(ctx context.Context) {
 	for jobs := b.take(); len(jobs) > 0; jobs = b.take() {
+		watch := time.AfterFunc(slowBatch, func() { b.noteSlow(ctx, 1) })
 		err := b.attempt(ctx, jobs)
+		if !watch.Stop() {
+			b.noteSlow(ctx, -1)
+		}
 		// Postgres refused, so nothing was committed, and one request may be to blame.
 		// After any other failure the commit may have gone through.
 		if refused := (*pgconn.PgError)(nil); errors.As(err, &refused) && (!IsUnavailable(err) || hasCode(err, "40")) && (len(jobs) > 1 || hasCode(err, "40")) {
@@ -80,7 +102,7 @@ func (b *Batcher[In, Out]) take() (jobs []*job[In, Out]) {
 	runtime.Gosched()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for len(b.queue) > 0 && len(jobs) < MaxBatch {
+	for len(b.queue) > 0 && len(jobs) < MaxBatch && b.workers <= b.most+max(0, b.slow) {
 		j := b.queue[0]
 		b.queue[0], b.queue = nil, b.queue[1:]
 		select {

@@ -28,8 +28,9 @@ const (
 // DB is a pool of connections, and the clock of everything that it stores.
 type DB struct {
 	*pgxpool.Pool
-	clock  func() time.Time
-	writes *Batcher[*Write, struct{}]
+	clock   func() time.Time
+	writes  *Batcher[*Write, struct{}]
+	replica *replica
 }
 
 // Querier is a pool or a transaction.
@@ -39,7 +40,7 @@ type Querier interface {
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
 }
 
-func configOf(url string) (*pgxpool.Config, error) {
+func configOf(ctx context.Context, url string) (*pgxpool.Config, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("reading the database URL: %w", err)
@@ -50,12 +51,27 @@ func configOf(url string) (*pgxpool.Config, error) {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
+	if !strings.Contains(url, "default_query_exec_mode") && isPooled(ctx, config.ConnConfig) {
+		// A statement that was prepared on one of a pooler's connections is not there on the next.
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
 	return config, nil
+}
+
+// isPooled reports whether a pooler is in the way, which gives its clients process ids of its own making.
+func isPooled(ctx context.Context, config *pgx.ConnConfig) bool {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false
+	}
+	defer conn.Close(ctx)
+	var pid int64
+	return conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid) == nil && pid != int64(conn.PgConn().PID())
 }
 
 // Connect opens one connection, for a tool.
 func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := configOf(url)
+	config, err := configOf(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +79,7 @@ func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
 }
 
 func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := configOf(url)
+	config, err := configOf(ctx, url)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +93,7 @@ func Open(ctx context.Context, url string, clock func() time.Time) (*DB, error) 
 		return nil, err
 	}
 	d := &DB{Pool: pool, clock: clock}
-	d.writes = NewBatcher(writeWorkers, d.commitAll)
+	d.writes = NewBatcher(writeWorkers(), d.commitAll)
 	if err := d.migrate(ctx, LatestVersion()); err != nil {
 		pool.Close()
 		return nil, err

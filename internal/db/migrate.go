@@ -11,10 +11,8 @@ import (
 
 	"github.com/golang-migrate/migrate/v4"
 	"github.com/golang-migrate/migrate/v4/database"
-	migratepgx "github.com/golang-migrate/migrate/v4/database/pgx/v5"
 	"github.com/golang-migrate/migrate/v4/source/iofs"
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
@@ -92,11 +90,7 @@ func (d *DB) migrateOwn(ctx context.Context, target int) error {
 	if err != nil {
 		return err
 	}
-	driver, err := migratepgx.WithInstance(stdlib.OpenDB(*d.Config().ConnConfig), &migratepgx.Config{})
-	if err != nil {
-		return err
-	}
-	m, err := migrate.NewWithInstance("iofs", source, "pgx5", driver)
+	m, err := migrate.NewWithInstance("iofs", source, "pgx5", driver{ctx, d})
 	if err != nil {
 		return err
 	}

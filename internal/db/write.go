@@ -51,14 +51,18 @@ func (d *DB) Commit(ctx context.Context, w *Write) error {
 // leaves all of it or none, and no request has been answered either way.
 func (d *DB) commitAll(ctx context.Context, writes []*Write) (_ []struct{}, err error) {
 	for range MaxAttempts {
-		if err = d.SendBatch(ctx, batchOf(writes)).Close(); !lostARace(err) {
+		if err = d.SendBatch(ctx, batchOf(writes, byIndex)).Close(); !lostARace(err) {
 			break
 		}
 	}
 	return make([]struct{}, len(writes)), err
 }
 
-func batchOf(writes []*Write) *pgx.Batch {
+// byIndex has each statement planned once, and by index. Left alone, Postgres plans some anew
+// for every batch, and keeps for others a scan that it chose while the table was empty.
+const byIndex = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+
+func batchOf(writes []*Write, first ...string) *pgx.Batch {
 	var statements []*Statement
 	rows := map[*Statement][][]any{}
 	for _, w := range writes {
@@ -71,6 +75,9 @@ func batchOf(writes []*Write) *pgx.Batch {
 	}
 	slices.SortFunc(statements, func(a, b *Statement) int { return cmp.Or(cmp.Compare(a.Stage, b.Stage), cmp.Compare(a.SQL, b.SQL)) })
 	batch := &pgx.Batch{}
+	for _, sql := range first {
+		batch.Queue(sql)
+	}
 	for _, s := range statements {
 		arrays := make([]any, len(rows[s][0]))
 		for i := range arrays {

@@ -108,6 +108,6 @@ func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Pa
 			where, args = where+" AND "+is[0]+" = $"+strconv.Itoa(len(args)), append(args, is[1])
 		}
 	}
-	list, err := db.Collect(ctx, s.DB, scanDispute, selectDisputes+where+` ORDER BY id DESC LIMIT `+strconv.Itoa(p.Limit+1), args...)
+	list, err := db.List(ctx, s.DB, scanDispute, selectDisputes+where+` ORDER BY id DESC LIMIT `+strconv.Itoa(p.Limit+1), args...)
 	return db.PageOf(list, p, func(d *protocol.Dispute) (*protocol.Dispute, db.Cursor) { return d, db.Cursor{ID: d.ID} }), err
 }

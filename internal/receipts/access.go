@@ -35,7 +35,7 @@ func (s *Service) AuthenticateRun(ctx context.Context, token string) (accounts.C
 	if r == nil || subtle.ConstantTimeCompare(ids.Hash(token), r.runTokenHash) != 1 {
 		return accounts.Caller{}, accounts.ErrBadKey
 	}
-	return accounts.Caller{RunOf: r.id}, nil
+	return accounts.Caller{RunOf: r.id, RunBy: r.agent}, nil
 }
 
 func (r *stored) hasParty(c accounts.Caller) bool { return c.Is(r.agent) || c.Is(r.buyer) }

@@ -71,6 +71,7 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 	}
 	violated, outcomes := Columns(&receipt)
 	w.Add(closeDraft, r.id, r.revision, string(r.status), now, r.closed, NeedsAttention(&receipt), *r.disputableUntil, strings.Join(violated, ","), strings.Join(outcomes, ","))
+	r.tag(w, now, violated, outcomes)
 	w.Signed("receipt", r.id, sealed.Digest)
 	slashing.Record(w, &receipt)
 	if receipt.PactViolation {
@@ -132,7 +133,7 @@ func NeedsAttention(r *protocol.Receipt) bool {
 
 // Issue judges, signs and stores a receipt, all or nothing.
 func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req protocol.IssueRequest, bad protocol.FieldErrors) (protocol.RawJSON, error) {
-	r, err := s.visible(ctx, c, id)
+	r, err := s.toIssue(ctx, c, id)
 	if err != nil {
 		return nil, err
 	}
@@ -164,12 +165,26 @@ func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req p
 	if err != nil {
 		return nil, err
 	}
-	if err := s.commit(ctx, w, receipt, view); !db.IsStale(err) {
+	if err := s.commit(ctx, c, w, receipt, view); !db.IsStale(err) {
 		return view, err
+	} else if db.IsFromMemory(ctx) {
+		s.memory.surprised()
+		return nil, err
 	}
 	// The draft changed while it was being judged. Under its lock it cannot again.
 	view, err = s.closeLocked(ctx, id, issue)
 	return view, accounts.Replayed(err)
+}
+
+// toIssue returns the draft. One from memory has its first revision, so no evidence and no calls in flight.
+func (s *Service) toIssue(ctx context.Context, c accounts.Caller, id string) (*stored, error) {
+	switch r, remembered := s.memory.take(id); {
+	case !db.IsFromMemory(ctx):
+		return s.visible(ctx, c, id)
+	case remembered:
+		return r, nil
+	}
+	return nil, errMissing
 }
 
 func (s *Service) issueStatement(w *db.Write, c accounts.Caller, r *stored, req protocol.IssueRequest, how *closing) error {

@@ -29,7 +29,8 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 		return nil, fault.NotYours("the admin is no agent; draft with an account's key")
 	}
 	draft := s.newDraft(c.Handle, req, &bad)
-	buyer, err := s.nameParties(ctx, &draft, req, &bad)
+	w := &db.Write{}
+	buyer, err := s.nameParties(ctx, w, &draft, req, &bad)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +40,6 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 	if err := meetsPolicy(&draft, buyer); err != nil {
 		return nil, err
 	}
-	w := &db.Write{}
 	if draft.AgentSignatures, err = s.draftStatement(w, c, req); err != nil {
 		return nil, err
 	}
@@ -47,13 +47,17 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 	if err != nil {
 		return nil, err
 	}
+	if !s.memory.enrolled.Contains(r.agent) {
+		slashing.Enrol(w, r.agent)
+	}
 	view, err := r.view(r.insert(w, &draft))
 	if err != nil {
 		return nil, err
 	}
-	if err := s.commit(ctx, w, &draft, view); err != nil {
+	if err := s.commit(ctx, c, w, &draft, view); err != nil {
 		return nil, err
 	}
+	s.memory.keep(r, &draft)
 	return view, nil
 }
 
@@ -61,7 +65,6 @@ func (s *Service) Draft(ctx context.Context, c accounts.Caller, req protocol.Dra
 func (r *stored) insert(w *db.Write, draft *protocol.Receipt) (runToken string) {
 	r.bond, runToken = ledger.MicrosOf(draft.BondUSD), newRunToken(r.id)
 	ledger.Post(w, draft.DraftedAt, "bond", r.id, ledger.Available(r.agent), ledger.Locked(r.agent), r.bond)
-	slashing.Enrol(w, r.agent)
 	w.Add(insertDraft, r.id, r.agent, r.buyer, draft.DraftedAt, draft.ExpiresAt, ids.Hash(runToken), r.draftDigest, r.draft, r.acceptance, r.bond)
 	return runToken
 }
@@ -73,11 +76,13 @@ func (s *Service) Award(tx db.Tx, draft *protocol.Receipt) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	slashing.Enrol(tx.Write, r.agent)
 	return r.insert(tx.Write, draft), nil
 }
 
 // commit stores a write of the hot path, which was decided and signed outside any transaction.
-func (s *Service) commit(ctx context.Context, w *db.Write, r *protocol.Receipt, answer protocol.RawJSON) error {
+func (s *Service) commit(ctx context.Context, c accounts.Caller, w *db.Write, r *protocol.Receipt, answer protocol.RawJSON) error {
+	accounts.Confirm(ctx, w, c)
 	if err := db.Answer(ctx, w, answer, s.DB.Now()); err != nil {
 		return err
 	}
@@ -126,8 +131,8 @@ func (s *Service) newDraft(agent string, req protocol.DraftRequest, bad *protoco
 }
 
 // nameParties sets the draft's buyer and witnesses, and returns the buyer, if any.
-func (s *Service) nameParties(ctx context.Context, draft *protocol.Receipt, req protocol.DraftRequest, bad *protocol.FieldErrors) (*accounts.Account, error) {
-	buyer, err := s.Accounts.Find(ctx, req.Buyer)
+func (s *Service) nameParties(ctx context.Context, w *db.Write, draft *protocol.Receipt, req protocol.DraftRequest, bad *protocol.FieldErrors) (*accounts.Account, error) {
+	buyer, err := s.Accounts.FindFor(ctx, w, req.Buyer)
 	switch {
 	case err != nil:
 		return nil, err
@@ -244,6 +249,7 @@ func (s *Service) Accept(ctx context.Context, c accounts.Caller, id string) (pro
 }
 
 func (s *Service) lockDraft(ctx context.Context, tx db.Tx, id string) (*stored, error) {
+	s.memory.drafts.Remove(id)
 	r, err := lock(ctx, tx, id)
 	if err != nil {
 		return nil, err

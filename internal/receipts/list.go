@@ -3,6 +3,7 @@ package receipts
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -22,9 +23,34 @@ type Filter struct {
 	Since, Until time.Time
 }
 
+// shelf is one range of each index that lists read. A list merges the shelves that its filter
+// allows, so that a rare status costs no more than a common one.
+type shelf struct {
+	status    protocol.Status
+	attention bool
+}
+
+var shelves = []shelf{
+	{protocol.StatusDraft, false}, {protocol.StatusIssued, false}, {protocol.StatusIssued, true}, {protocol.StatusPactViolation, true},
+	{protocol.StatusCancelled, false}, {protocol.StatusCancelled, true}, {protocol.StatusExpired, true},
+}
+
+func (f Filter) allows(s shelf) bool {
+	violation := s.status == protocol.StatusPactViolation
+	switch {
+	case f.Status != "" && f.Status != string(s.status), f.PactViolation != nil && *f.PactViolation != violation, f.NeedsAttention != nil && *f.NeedsAttention != s.attention:
+		return false
+	case f.Violated != "" || f.Outcome == string(protocol.Violated):
+		return violation
+	case f.Outcome == string(protocol.Unverifiable):
+		return s.attention || s.status == protocol.StatusCancelled
+	}
+	return f.Outcome == "" || s.status != protocol.StatusDraft
+}
+
 // where is the conditions of a query, and their arguments.
 type where struct {
-	sql  strings.Builder
+	sql  string
 	args []any
 }
 
@@ -33,56 +59,81 @@ func (w *where) arg(value any) string {
 	return "$" + strconv.Itoa(len(w.args))
 }
 
-func (w *where) and(condition string) { w.sql.WriteString(" AND " + condition) }
+func (w *where) andIf(applies bool, condition string, value any) {
+	if applies {
+		w.sql += " AND " + condition + w.arg(value)
+	}
+}
 
-func (f Filter) conditions(w *where) {
-	for _, c := range [][2]string{{"status = ", f.Status}, {"agent = ", f.Agent}, {"buyer = ", f.Buyer}, {"violated @> ", f.Violated}, {"outcomes @> ", f.Outcome}} {
-		if strings.HasSuffix(c[0], "@> ") && c[1] != "" {
-			w.and(c[0] + w.arg([]string{c[1]}))
-		} else if c[1] != "" {
-			w.and(c[0] + w.arg(c[1]))
-		}
+// scopes returns the ways in which the caller can see a receipt. None overlaps another.
+func (f Filter) scopes(c accounts.Caller, w *where) []string {
+	if c.Admin || c.Is(f.Agent) || c.Is(f.Buyer) {
+		return []string{""}
 	}
-	if f.PactViolation != nil {
-		w.and("(status = 'pact_violation') = " + strconv.FormatBool(*f.PactViolation))
+	me := w.arg(c.Handle)
+	return []string{" AND agent = " + me, " AND buyer = " + me}
+}
+
+// tag returns the tag that the filter's matches all have, or "".
+func (f Filter) tag() string {
+	if f.Violated == "" && isTag(f.Outcome) {
+		return f.Outcome
 	}
-	if f.NeedsAttention != nil {
-		w.and("needs_attention = " + strconv.FormatBool(*f.NeedsAttention))
+	return f.Violated
+}
+
+// conditions returns the filter and the paging, and their order, on a pair of columns that hold the time and the id.
+func (f Filter) conditions(w *where, p db.Paging, at, id string) string {
+	w.sql = ""
+	w.andIf(f.Agent != "", "agent = ", f.Agent)
+	w.andIf(f.Buyer != "", "buyer = ", f.Buyer)
+	w.andIf(f.Outcome != "" && f.Outcome != f.tag(), "outcomes @> ", []string{f.Outcome})
+	w.andIf(!f.Since.IsZero(), at+" >= ", f.Since)
+	w.andIf(!f.Until.IsZero(), at+" < ", f.Until)
+	if p.After != nil {
+		w.sql += fmt.Sprintf(" AND (%s, %s) < (%s, %s)", at, id, w.arg(p.After.At), w.arg(p.After.ID))
 	}
-	// These imply needs_attention, and saying so lets Postgres use its small indexes.
-	if (f.PactViolation != nil && *f.PactViolation) || f.Violated != "" || f.Outcome == "violated" || f.Status == "pact_violation" || f.Status == "expired" {
-		w.and("needs_attention")
-	}
-	if !f.Since.IsZero() {
-		w.and("changed_at >= " + w.arg(f.Since))
-	}
-	if !f.Until.IsZero() {
-		w.and("changed_at < " + w.arg(f.Until))
-	}
+	return w.sql + fmt.Sprintf(" ORDER BY %s DESC, %s DESC LIMIT %d", at, id, p.Limit+1)
 }
 
 // query returns the SQL for one more than a page of the caller's receipts, and its arguments.
 func (f Filter) query(c accounts.Caller, p db.Paging, selection string) (string, []any) {
 	var w where
-	f.conditions(&w)
-	if p.After != nil {
-		w.and("(changed_at, id) < (" + w.arg(p.After.At) + ", " + w.arg(p.After.ID) + ")")
-	}
-	// Each way of seeing a receipt reads its own index, and the pages are merged.
-	scopes := []string{"true"}
-	if !c.Admin {
-		me := w.arg(c.Handle)
-		scopes = []string{"agent = " + me, "buyer = " + me}
-		if c.Has(protocol.RoleArbiter) {
-			scopes = append(scopes, "dispute_id IS NOT NULL AND agent <> "+me+" AND buyer IS DISTINCT FROM "+me)
+	var parts, allowed []string
+	for _, s := range shelves {
+		if f.allows(s) {
+			allowed = append(allowed, fmt.Sprintf("status = '%s' AND needs_attention = %t", s.status, s.attention))
 		}
 	}
-	order := " ORDER BY changed_at DESC, id DESC LIMIT " + strconv.Itoa(p.Limit+1)
-	for i, scope := range scopes {
-		scopes[i] = "(" + selection + "WHERE " + scope + w.sql.String() + order + ")"
+	if allowed == nil {
+		return selection + "WHERE false", nil
+	}
+	onAny := " AND (" + strings.Join(allowed, " OR ") + ")"
+	if f.tag() != "" {
+		// A condition that the tag implies would only mislead the planner.
+		narrowed := onAny
+		if f.Status == "" && f.PactViolation == nil && f.NeedsAttention == nil {
+			narrowed = ""
+		}
+		parts = append(parts, selection+"JOIN receipt_tags ON receipt_id = id WHERE who = "+w.arg(c.Handle)+" AND tag = "+w.arg(f.tag())+narrowed+f.conditions(&w, p, "tagged_at", "receipt_id"))
+	} else {
+		rest := f.conditions(&w, p, "changed_at", "id")
+		for _, scope := range f.scopes(c, &w) {
+			for _, on := range allowed {
+				parts = append(parts, selection+"WHERE "+on+scope+rest)
+			}
+		}
+	}
+	if c.Has(protocol.RoleArbiter) {
+		others := fmt.Sprintf("WHERE dispute_id IS NOT NULL AND agent <> %s AND buyer IS DISTINCT FROM %[1]s", w.arg(c.Handle))
+		if f.tag() != "" {
+			others += " AND " + w.arg(f.tag()) + " = ANY (violated || outcomes)"
+		}
+		parts = append(parts, selection+others+onAny+f.conditions(&w, p, "changed_at", "id"))
 	}
 	// The best plan depends on the values, so none is cached.
-	return "SELECT * FROM (" + strings.Join(scopes, " UNION ALL ") + ") r" + order, append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)
+	return "SELECT * FROM ((" + strings.Join(parts, ") UNION ALL (") + ")) r ORDER BY changed_at DESC, id DESC LIMIT " + strconv.Itoa(p.Limit+1),
+		append([]any{pgx.QueryExecModeCacheDescribe}, w.args...)
 }
 
 // IDs returns the ids of a page of List, and one more if there are more.
@@ -97,7 +148,7 @@ func (s *Service) IDs(ctx context.Context, c accounts.Caller, f Filter, p db.Pag
 // List returns the receipts that the caller may see, latest change of status first.
 func (s *Service) List(ctx context.Context, c accounts.Caller, f Filter, p db.Paging) (protocol.Page[protocol.RawJSON], error) {
 	sql, args := f.query(c, p, selectStored)
-	rows, err := db.Collect(ctx, s.DB, scanStored, sql, args...)
+	rows, err := db.List(ctx, s.DB, scanStored, sql, args...)
 	page := db.PageOf(rows, p, func(r *stored) (protocol.RawJSON, db.Cursor) {
 		view, bad := r.view("")
 		err = errors.Join(err, bad)

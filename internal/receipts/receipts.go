@@ -40,6 +40,7 @@ type Config struct {
 type Service struct {
 	Config
 	byID             *db.Batcher[string, *stored]
+	memory           *memory
 	statuses, judged *prometheus.CounterVec
 }
 
@@ -47,7 +48,7 @@ type Service struct {
 func New(config Config) *Service {
 	metrics := promauto.With(config.Metrics)
 	s := &Service{
-		Config:   config,
+		Config: config, memory: newMemory(),
 		statuses: metrics.NewCounterVec(prometheus.CounterOpts{Name: "surety_receipts_total", Help: "Receipts that reached each status."}, []string{"status"}),
 		judged:   metrics.NewCounterVec(prometheus.CounterOpts{Name: "surety_verdicts_total", Help: "Verdicts on closed receipts."}, []string{"pact", "outcome"}),
 	}

@@ -27,6 +27,8 @@ type stored struct {
 	bond                      int64
 	draftDigest               string
 	draft, acceptance, closed []byte
+	// decoded is set on a draft that this server remembers making.
+	decoded *protocol.Receipt
 }
 
 // A closed receipt repeats its draft, which is then left in the database.
@@ -71,6 +73,9 @@ func (r *stored) signed() []byte {
 
 // decode returns the receipt as it was last signed.
 func (r *stored) decode() (protocol.Receipt, error) {
+	if r.decoded != nil && r.closed == nil {
+		return *r.decoded, nil
+	}
 	type plain protocol.Receipt
 	var receipt plain
 	err := json.Unmarshal(r.signed(), &receipt)

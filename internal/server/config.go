@@ -35,6 +35,7 @@ type Config struct {
 	Listen        string `default:"127.0.0.1:8080" env:"SURETY_LISTEN" help:"Address to serve on."`
 	MetricsListen string `env:"SURETY_METRICS_LISTEN" help:"Serve /metrics on this address instead." placeholder:"ADDRESS"`
 	Storage       `embed:""`
+	ReplicaURL    string `env:"SURETY_REPLICA_URL" help:"A standby to read lists from." placeholder:"URL"`
 	AdminKey      string `env:"SURETY_ADMIN_KEY"   help:"The admin's key (default: made at the first start, and printed once)." placeholder:"KEY"`
 	OpenSignup    bool   `env:"SURETY_OPEN_SIGNUP" help:"Let anyone create an account."`
 	Prices        `embed:""`

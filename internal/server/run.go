@@ -29,7 +29,9 @@ func Run(ctx context.Context, config Config, stdout, stderr io.Writer) error {
 		// Memory that is never touched costs nothing, and sets a floor under its goal.
 		defer runtime.KeepAlive(make([]byte, heapFloor))
 	}
-	logger := slog.New(slog.NewJSONHandler(stderr, &slog.HandlerOptions{Level: config.LogLevel}))
+	log := newLogBuffer(stderr)
+	defer log.flush()
+	logger := slog.New(slog.NewJSONHandler(log, &slog.HandlerOptions{Level: config.LogLevel}))
 	s, err := Start(ctx, config, logger)
 	if err != nil {
 		return err

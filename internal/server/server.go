@@ -86,6 +86,13 @@ func (s *Server) start(ctx context.Context, config Config) error {
 		return err
 	}
 	s.onClose(d.Close)
+	if config.ReplicaURL != "" {
+		closeReplica, err := d.UseReplica(ctx, config.ReplicaURL)
+		if err != nil {
+			return fmt.Errorf("--replica-url: %w", err)
+		}
+		s.onClose(closeReplica)
+	}
 	registry := prometheus.NewRegistry()
 	page := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	if config.MetricsListen != "" {

@@ -87,6 +87,7 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		{Name: "move pool jobs on", Every: time.Second, Run: c.Pools.RunDue},
 		{Name: "end epochs", Every: 10 * time.Second, Run: c.Pools.Share},
 		{Name: "fade slashes", Every: time.Minute, Run: c.Scores.Fade},
+		{Name: "compact counters", Every: time.Minute, Run: c.Scores.Compact},
 		{Name: "forget deliveries", Every: time.Hour, Run: c.Webhooks.Forget},
 		{Name: "erase old evidence", Every: time.Minute, Run: c.Receipts.EraseOld},
 		{Name: "forget sessions", Every: time.Hour, Run: c.Accounts.ForgetSessions},

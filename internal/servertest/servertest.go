@@ -72,12 +72,12 @@ func Start(t testing.TB, changes ...func(*server.Config)) *Server {
 func (s *Server) Audit() audit.Report { return AuditOf(s.t, s.DatabaseURL, s.Now()) }
 
 // AuditOf audits a database.
-func AuditOf(t testing.TB, url string, now time.Time) audit.Report {
+func AuditOf(t testing.TB, url string, now time.Time, published ...protocol.Checkpoint) audit.Report {
 	t.Helper()
 	ctx := context.Background()
 	conn := Must(db.Connect(ctx, url))(t)
 	defer conn.Close(ctx)
-	return Must(audit.Run(ctx, conn, audit.Options{Now: now}))(t)
+	return Must(audit.Run(ctx, conn, audit.Options{Now: now, Checkpoints: published}))(t)
 }
 
 // Now returns the server's time.

@@ -72,7 +72,7 @@ func (s *Service) Ranking(ctx context.Context, f Filter, p db.Paging) (protocol.
 	after := p.AfterOr(s.DB.Now())
 	score := fmt.Sprintf(`greatest(0, %d + %d * credit_cents / (credit_cents + $1) - penalty)`, freshStanding, fullStanding-freshStanding)
 	order := ` ORDER BY ` + score + ` DESC, handle`
-	list, err := db.Collect(ctx, s.DB, pgx.RowToStructByPos[agent],
+	list, err := db.List(ctx, s.DB, pgx.RowToStructByPos[agent],
 		fmt.Sprintf(selectAgents, `SELECT * FROM `+pooled+` WHERE $5 IN ('', pool) AND stake >= $6 AND (-`+score+`, handle) > ($2::bigint, $3)`+order+` LIMIT $4`)+order,
 		s.HalfCredit, -after.At.UnixMicro(), after.ID, p.Limit+1, f.Pool, f.MinStake)
 	return db.PageOf(list, p, func(a agent) (protocol.Profile, db.Cursor) {
@@ -87,11 +87,12 @@ func (s *Service) profileOf(a agent) protocol.Profile {
 		Handle: a.Handle, TrustScore: Score(standing, a.Penalty), Standing: points(standing), Penalty: points(a.Penalty),
 		CreditUSD: protocol.NewMoney(a.Credit, -2), Buyers: a.Buyers, Pool: a.Pool, StakeUSD: protocol.Micros(a.Stake), ByPact: map[string]protocol.PactRate{},
 	}
+	counters := Counters(a.Names, a.Counts)
 	// sum adds up the counters whose names have all the given words.
 	sum := func(words ...string) (total int64) {
-		for i, name := range a.Names {
+		for name, n := range counters {
 			if has := strings.Fields(name); !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(has, word) }) {
-				total += a.Counts[i]
+				total += n
 			}
 		}
 		return total
@@ -103,10 +104,10 @@ func (s *Service) profileOf(a agent) protocol.Profile {
 	n := c.Honoured + c.Violated + c.Unverifiable + c.Expired
 	p.Counts, p.PactHonourRate, p.PactHonourRateLower, p.UnpaidUSD = c, share(c.Honoured, n), LowerBound(c.Honoured, n), protocol.Micros(sum("unpaid"))
 	p.AcceptedHonourRate, p.WitnessedShare = share(sum("accepted", honoured), sum("accepted")), share(sum("witnessed"), n)
-	for i, name := range a.Names {
-		if words := strings.Fields(name); words[0] == "pact" && a.Counts[i] > 0 {
+	for name, n := range counters {
+		if words := strings.Fields(name); words[0] == "pact" && n > 0 {
 			rate := p.ByPact[words[1]]
-			*map[string]*int64{"held": &rate.Held, violated: &rate.Violated, unverifiable: &rate.Unverifiable}[words[2]] = a.Counts[i]
+			*map[string]*int64{"held": &rate.Held, violated: &rate.Violated, unverifiable: &rate.Unverifiable}[words[2]] = n
 			rate.Rate = share(rate.Held, rate.Held+rate.Violated+rate.Unverifiable)
 			p.ByPact[words[1]] = rate
 		}

@@ -58,12 +58,10 @@ func Record(w *db.Write, r *protocol.Receipt) {
 
 // Recount moves a receipt from one place in the counts to another.
 func Recount(w *db.Write, agent string, from, to Tally) {
-	for _, name := range from.Counters {
-		w.Add(addCounts, agent, name, int64(-1))
+	if from.Counters != nil {
+		w.Add(addCounts, agent, from.joined(), int64(-1))
 	}
-	for _, name := range to.Counters {
-		w.Add(addCounts, agent, name, int64(1))
-	}
+	w.Add(addCounts, agent, to.joined(), int64(1))
 }
 
 // Owe changes what an agent's profile shows as unpaid.
@@ -129,7 +127,7 @@ func refresh(ctx context.Context, tx db.Tx, agent string) error {
 
 // Fade brings the penalties that the ranking goes by up to today.
 func (s *Service) Fade(ctx context.Context) error {
-	return s.DB.Each(ctx, `SELECT handle AS id FROM agents WHERE penalty > 0 AND penalty_day < floor(extract(epoch FROM $1::timestamptz) / 86400)`, func(agent string) error {
+	return s.DB.Each(ctx, `SELECT handle AS id FROM agents WHERE penalty > 0 AND penalty_day <> floor(extract(epoch FROM $1::timestamptz) / 86400)`, func(agent string) error {
 		return s.DB.Do(ctx, func(tx db.Tx) error {
 			if _, err := tx.Exec(ctx, `SELECT FROM agents WHERE handle = $1 FOR NO KEY UPDATE`, agent); err != nil {
 				return err

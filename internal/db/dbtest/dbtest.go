@@ -54,6 +54,9 @@ func URL(t testing.TB) string {
 // Copy is URL for a copy of a database that nothing is connected to.
 func Copy(t testing.TB, of string) string {
 	t.Helper()
+	if workersOf(t, of) != nil {
+		t.Skip("a Citus database cannot be copied from a template")
+	}
 	address, err := url.Parse(of)
 	require.NoError(t, err)
 	return create(t, " TEMPLATE "+address.Path[1:])
@@ -68,8 +71,12 @@ func create(t testing.TB, options string) string {
 	t.Cleanup(func() { Exec(t, base, "DROP DATABASE "+name+" WITH (FORCE)") })
 	address, err := url.Parse(base)
 	require.NoError(t, err)
-	address.Path = "/" + name
-	return address.String()
+	made := *address
+	made.Path = "/" + name
+	if workers := workersOf(t, base); workers != nil {
+		distribute(t, *address, made, workers)
+	}
+	return made.String()
 }
 
 // Exec runs one statement.

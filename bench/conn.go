@@ -1,0 +1,72 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// conn is one HTTP/1.1 connection. The load shares its cores with the server, so like
+// pgbench it does the least that a client can; net/http's would take a seventh of them.
+type conn struct {
+	net.Conn
+	in     *bufio.Reader
+	buffer []byte
+}
+
+func dial(url string, n int) (conns []*conn, closeAll func(), err error) {
+	closeAll = func() {
+		for _, c := range conns {
+			_ = c.Close()
+		}
+	}
+	for range n {
+		c, err := net.Dial("tcp", strings.TrimPrefix(url, "http://"))
+		if err != nil {
+			closeAll()
+			return nil, nil, err
+		}
+		conns = append(conns, &conn{Conn: c, in: bufio.NewReaderSize(c, 8<<10)})
+	}
+	return conns, closeAll, nil
+}
+
+// post returns the answer, which is good until the next call.
+func (c *conn) post(key, path, body string) (answer []byte, took time.Duration, err error) {
+	began := time.Now()
+	c.buffer = fmt.Appendf(c.buffer[:0], "POST %s HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n%s", path, key, len(body), body)
+	if _, err := c.Write(c.buffer); err != nil {
+		return nil, 0, err
+	}
+	ok, length := false, 0
+	for {
+		line, err := c.in.ReadSlice('\n')
+		if err != nil {
+			return nil, 0, err
+		}
+		if len(line) == len("\r\n") {
+			break
+		}
+		if value, is := bytes.CutPrefix(line, []byte("Content-Length: ")); is {
+			length, _ = strconv.Atoi(string(bytes.TrimSpace(value)))
+		}
+		ok = ok || bytes.HasPrefix(line, []byte("HTTP/1.1 2"))
+	}
+	c.buffer = slices.Grow(c.buffer[:0], length)[:length]
+	if _, err = io.ReadFull(c.in, c.buffer); err == nil && (!ok || length == 0) {
+		err = fmt.Errorf("POST %s: %s", path, c.buffer)
+	}
+	return c.buffer, time.Since(began), err
+}
+
+func idOf(answer []byte) string {
+	_, rest, _ := bytes.Cut(answer, []byte(`"id":"`))
+	id, _, _ := bytes.Cut(rest, []byte(`"`))
+	return string(id)
+}

@@ -1,0 +1,42 @@
+package db
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// replicaPause is how long a replica that has failed is left alone.
+const replicaPause = 5 * time.Second
+
+type replica struct {
+	*pgxpool.Pool
+	down atomic.Bool
+}
+
+// UseReplica has List read from a standby. It need not be up yet.
+func (d *DB) UseReplica(ctx context.Context, url string) (closePool func(), err error) {
+	pool, err := newPool(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	d.replica = &replica{Pool: pool}
+	return pool.Close, nil
+}
+
+// List is Collect for a read that may be a little behind: from the replica, or from the primary while that fails.
+func List[T any](ctx context.Context, d *DB, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	if r := d.replica; r != nil && !r.down.Load() {
+		list, err := Collect(ctx, r, scan, sql, args...)
+		if err == nil || ctx.Err() != nil {
+			return list, err
+		}
+		if !r.down.Swap(true) {
+			time.AfterFunc(replicaPause, func() { r.down.Store(false) })
+		}
+	}
+	return Collect(ctx, d, scan, sql, args...)
+}
