@@ -100,7 +100,7 @@ func (c *cluster) standby(of node) node {
 	dbtest.Exec(c.t, of.url, `ALTER SYSTEM SET synchronous_standby_names = 'standby'`)
 	dbtest.Exec(c.t, of.url, `SELECT pg_reload_conf()`)
 	eventually(c.t, func() bool {
-		return dbtest.Value[bool](c.t, of.url, `SELECT EXISTS (SELECT FROM pg_stat_replication WHERE sync_state = 'sync')`)
+		return dbtest.Value[bool](c.t, of.url, `SELECT EXISTS (SELECT 1 FROM pg_stat_replication WHERE sync_state = 'sync')`)
 	})
 	return n
 }

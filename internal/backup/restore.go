@@ -72,7 +72,7 @@ func (f *File) Restore(ctx context.Context, url, keyFile string) error {
 	}
 	defer conn.Close(ctx)
 	var used bool
-	if conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM settings)`).Scan(&used); used { //nolint:errcheck,gosec // An empty database has no such table.
+	if conn.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM settings)`).Scan(&used); used { //nolint:errcheck,gosec // An empty database has no such table.
 		return errors.New("a server has already used this database; restore into an empty one, or a new data folder")
 	}
 	// The keys come first: a crash then leaves a key file that the next try accepts.

@@ -33,7 +33,7 @@ func Distribute(ctx context.Context, url string) (tables []string, err error) {
 		}
 		for _, t := range distributed {
 			tag, err := tx.Exec(ctx, `SELECT create_distributed_table($1::text::regclass, $2)
-				WHERE NOT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = $1::text::regclass AND partmethod = 'h')`, t[0], t[1])
+				WHERE NOT EXISTS (SELECT 1 FROM pg_dist_partition WHERE logicalrelid = $1::text::regclass AND partmethod = 'h')`, t[0], t[1])
 			if err != nil {
 				return fmt.Errorf("distributing %s: %w", t[0], err)
 			}

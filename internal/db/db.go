@@ -171,10 +171,10 @@ func hasCode(err error, prefixes ...string) bool {
 // IsStale reports whether a conditional write found its row changed.
 func IsStale(err error) bool { return hasCode(err, "SU001") }
 
-// Violates reports whether err is a breach of the named constraint.
+// Violates reports whether err is a breach of the named constraint. Citus names a shard's copy of it, in the message alone.
 func Violates(err error, constraint string) bool {
 	var pg *pgconn.PgError
-	return errors.As(err, &pg) && pg.ConstraintName == constraint
+	return errors.As(err, &pg) && (pg.ConstraintName == constraint || strings.Contains(pg.Message, `constraint "`+constraint+"_"))
 }
 
 // IsUnavailable reports whether err means that Postgres is down, full, read-only

@@ -27,7 +27,7 @@ type past struct {
 
 func pastOf(ctx context.Context, q db.Querier, agent string, now time.Time) (p past, err error) {
 	err = q.QueryRow(ctx, `
-		SELECT count(*) FILTER (WHERE defected_at > $2), coalesce(sum(debt_cents), 0), EXISTS (SELECT FROM flags WHERE agent = $1 AND status = 'confirmed')
+		SELECT count(*) FILTER (WHERE defected_at > $2), coalesce(sum(debt_cents), 0), EXISTS (SELECT 1 FROM flags WHERE agent = $1 AND status = 'confirmed')
 		FROM engagement_agents WHERE agent = $1 AND defected_at IS NOT NULL`, agent, now.Add(-RepeatWindow)).Scan(&p.priors, &p.debt, &p.flagged)
 	if p.flagged {
 		p.priors++

@@ -192,8 +192,8 @@ func (j *job) catchUp(ctx context.Context) error {
 func (s *Service) RunDue(ctx context.Context) error {
 	return s.DB.Each(ctx, `
 		SELECT id FROM engagements WHERE due_at <= $1
-		UNION SELECT engagement_id FROM step_receipts JOIN receipts r ON r.id = receipt_id
-		WHERE pay_at IS NOT NULL AND live_disputes = 0 AND (pay_at <= $1 OR EXISTS (SELECT FROM disputes WHERE subject = r.id AND filer = r.buyer))`,
+		UNION SELECT engagement_id FROM step_receipts LEFT JOIN disputes ON subject = receipt_id WHERE pay_at IS NOT NULL
+		GROUP BY receipt_id HAVING count(due_at) = 0 AND (pay_at <= $1 OR bool_or(filer <> agent))`,
 		func(id string) error {
 			_, err := change(ctx, s, id, func(j *job) (struct{}, error) { return struct{}{}, j.payDue(ctx) })
 			return err

@@ -41,7 +41,7 @@ type loaded struct {
 func Open(ctx context.Context, d *db.DB, path string, lost bool) (*Ring, error) {
 	r := &Ring{db: d, path: path}
 	var used bool
-	err := d.QueryRow(ctx, `SELECT EXISTS (SELECT FROM receipts) OR EXISTS (SELECT FROM statements) OR EXISTS (SELECT FROM tiles)`).Scan(&used)
+	err := d.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM receipts) OR EXISTS (SELECT 1 FROM statements) OR EXISTS (SELECT 1 FROM tiles)`).Scan(&used)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func (r *Ring) load(ctx context.Context, mustBeKnown bool) error {
 	}
 	err = r.db.Do(ctx, func(tx db.Tx) error {
 		var known bool
-		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT FROM signing_keys WHERE kid = ANY ($1))`, kids).Scan(&known); err != nil {
+		if err := tx.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM signing_keys WHERE kid = ANY ($1))`, kids).Scan(&known); err != nil {
 			return err
 		}
 		if mustBeKnown && !known {

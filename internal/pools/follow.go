@@ -58,8 +58,9 @@ func (s *Service) asBuyer(ctx context.Context, c accounts.Caller, id string, sta
 // RunDue closes bidding, and moves on each job whose time has come or whose receipt or disputes have changed.
 func (s *Service) RunDue(ctx context.Context) error {
 	return s.db.Each(ctx, `
-		SELECT id FROM pool_jobs WHERE due_at <= $1
-		UNION SELECT j.id FROM pool_jobs j JOIN receipts r ON r.id = receipt_id WHERE NOT final AND j.status = 'awarded' AND r.status <> 'draft'
+		WITH awarded AS MATERIALIZED (SELECT id, receipt_id FROM pool_jobs WHERE NOT final AND status = 'awarded'),
+		     closed AS MATERIALIZED (SELECT a.id FROM awarded a JOIN receipts r ON r.id = receipt_id WHERE r.status <> 'draft')
+		SELECT id FROM pool_jobs WHERE due_at <= $1 UNION SELECT id FROM closed
 		UNION SELECT j.id FROM pool_jobs j JOIN disputes d ON subject = receipt_id JOIN dispute_events ON dispute_id = d.id WHERE NOT final GROUP BY j.id HAVING count(*) <> events`,
 		func(id string) error { return s.catchUp(ctx, id) })
 }

@@ -57,7 +57,7 @@ func (s *Service) hold(ctx context.Context, tx db.Tx, j *job, list []*protocol.D
 		return err
 	}
 	if !j.atStake || !j.Final {
-		_, err := tx.Exec(ctx, `UPDATE pool_members SET suspended = $3 OR EXISTS (SELECT FROM pool_jobs WHERE agent = $1 AND id <> $2 AND at_stake AND NOT final) WHERE agent = $1`,
+		_, err := tx.Exec(ctx, `UPDATE pool_members SET suspended = $3 OR EXISTS (SELECT 1 FROM pool_jobs WHERE agent = $1 AND id <> $2 AND at_stake AND NOT final) WHERE agent = $1`,
 			j.Agent, j.ID, j.atStake)
 		return err
 	}
@@ -90,7 +90,7 @@ func (s *Service) Share(ctx context.Context) error {
 		sharers, err := db.Collect(ctx, tx, pgx.RowTo[string], `
 			WITH paid AS (UPDATE pool_jobs SET unshared = false WHERE unshared RETURNING agent, broken_at)
 			SELECT agent FROM paid JOIN pool_members m USING (agent) WHERE m.pool = 'fair_division' GROUP BY agent
-			HAVING count(broken_at) = 0 AND NOT EXISTS (SELECT FROM pool_jobs j WHERE j.agent = paid.agent AND j.broken_at >= $1)`, start)
+			HAVING count(broken_at) = 0 AND NOT EXISTS (SELECT 1 FROM pool_jobs j WHERE j.agent = paid.agent AND j.broken_at >= $1)`, start)
 		if err != nil {
 			return err
 		}

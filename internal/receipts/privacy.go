@@ -114,10 +114,10 @@ func (s *Service) EraseOld(ctx context.Context) error {
 		return nil
 	}
 	cutoff := fmt.Sprintf(`$1::timestamptz - interval '%d microseconds'`, s.Retention.Microseconds())
-	// The files of a dispute about something other than a receipt go once it is final.
+	// The files of a dispute about a defection go once it is final.
 	err := s.DB.Each(ctx, `
-		SELECT subject AS id FROM evidence JOIN disputes ON subject = receipt_id
-		WHERE erased_at IS NULL AND added_at <= `+cutoff+` AND due_at IS NULL AND NOT EXISTS (SELECT FROM receipts r WHERE r.id = subject)`,
+		WITH ended AS MATERIALIZED (SELECT subject FROM disputes WHERE subject >= 'eng_' AND subject < 'eng~' AND due_at IS NULL)
+		SELECT subject AS id FROM evidence JOIN ended ON subject = receipt_id WHERE erased_at IS NULL AND added_at <= `+cutoff,
 		func(id string) error { return s.DB.Do(ctx, func(tx db.Tx) error { return erase(ctx, tx, id) }) })
 	if err != nil {
 		return err

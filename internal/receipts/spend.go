@@ -50,7 +50,7 @@ func (s *Service) withBudget(ctx context.Context, c accounts.Caller, id, token s
 		var spent, reserved int64
 		err = tx.QueryRow(ctx, `
 			WITH raised AS (UPDATE receipts SET revision = revision + 1 WHERE id = $1)
-			SELECT spent_micros, reserved_micros, calls, prevented, NOT revoked AND EXISTS (SELECT FROM spend_tokens WHERE (receipt_id, witness, hash) = ($1, $2, $3))
+			SELECT spent_micros, reserved_micros, calls, prevented, NOT revoked AND EXISTS (SELECT 1 FROM spend_tokens WHERE (receipt_id, witness, hash) = ($1, $2, $3))
 			FROM budgets WHERE receipt_id = $1`, id, c.Handle, ids.Hash(token)).Scan(&spent, &reserved, &b.calls, &b.prevented, &b.admits)
 		if err != nil && !errors.Is(err, pgx.ErrNoRows) {
 			return err

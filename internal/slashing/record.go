@@ -18,7 +18,7 @@ import (
 // once a commit, and takes its rows in one order.
 var (
 	enrol = &db.Statement{Stage: db.StageScore, SQL: `-- 1
-		INSERT INTO agents (handle) SELECT DISTINCT h FROM unnest($1::text[]) h WHERE NOT EXISTS (SELECT FROM agents WHERE handle = h) ORDER BY 1 ON CONFLICT DO NOTHING`}
+		INSERT INTO agents (handle) SELECT DISTINCT h FROM unnest($1::text[]) h WHERE NOT EXISTS (SELECT 1 FROM agents WHERE handle = h) ORDER BY 1 ON CONFLICT DO NOTHING`}
 
 	addCredit = &db.Statement{Stage: db.StageScore, SQL: fmt.Sprintf(`-- 2
 		WITH monthly AS (

@@ -117,7 +117,7 @@ func (s *Service) List(ctx context.Context, c accounts.Caller, p db.Paging) (pro
 
 func (s *Service) owns(ctx context.Context, c accounts.Caller, id string) error {
 	var own bool
-	if err := s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT FROM webhooks WHERE id = $1 AND account = $2)`, id, c.Handle).Scan(&own); err != nil || own {
+	if err := s.DB.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM webhooks WHERE id = $1 AND account = $2)`, id, c.Handle).Scan(&own); err != nil || own {
 		return err
 	}
 	return fault.Missing("webhook")

@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"net/url"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -12,15 +13,20 @@ import (
 // workersOf returns the addresses of a Citus coordinator's workers, and none for plain Postgres.
 func workersOf(t testing.TB, base string) []string {
 	t.Helper()
-	if !Value[bool](t, base, `SELECT EXISTS (SELECT FROM pg_extension WHERE extname = 'citus')`) {
+	if !Value[bool](t, base, `SELECT EXISTS (SELECT 1 FROM pg_extension WHERE extname = 'citus')`) {
 		return nil
 	}
 	return Value[[]string](t, base, `SELECT array_agg(node_name || ':' || node_port) FROM citus_get_active_worker_nodes()`)
 }
 
+// joining takes tests in turn, since adding a worker rewrites the roles that all its databases share.
+var joining sync.Mutex
+
 // distribute gives a new database the workers of the one that it was made from, and shards it.
 func distribute(t testing.TB, base, made url.URL, workers []string) {
 	t.Helper()
+	joining.Lock()
+	defer joining.Unlock()
 	name := made.Path[1:]
 	Exec(t, made.String(), `CREATE EXTENSION citus; ALTER DATABASE `+name+` SET citus.shard_count = 4`)
 	for _, worker := range workers {
