@@ -28,6 +28,7 @@ services:
     image: citusdata/citus:12.1
     entrypoint: [psql, "postgres://surety@coordinator/surety", --set, ON_ERROR_STOP=1]
     command:
+      - --command=ALTER DATABASE surety SET citus.shard_count = 4
       - --command=SELECT citus_set_coordinator_host('coordinator', 5432)
       - --command=SELECT citus_add_node('worker1', 5432), citus_add_node('worker2', 5432)
     depends_on:

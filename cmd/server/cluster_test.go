@@ -137,6 +137,13 @@ func underLoad(t *testing.T, databaseURL string, event func()) (checkpoints []pr
 	return w.checkpoints
 }
 
+func TestTwoServersShareOneDatabase(t *testing.T) {
+	url := dbtest.URL(t)
+	checkpoints := underLoad(t, url, func() {})
+	eventually(t, func() bool { return dbtest.Value[int](t, url, `SELECT count(*) FROM statements`) == 0 })
+	assert.Empty(t, AuditOf(t, url, time.Now(), checkpoints...).Findings)
+}
+
 func TestServersWorkThroughPgBouncerInTransactionMode(t *testing.T) {
 	program, c := sharedtest.Program(t, "pgbouncer"), newCluster(t)
 	primary := c.primary()

@@ -21,6 +21,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/surety-dev/surety/client"
+	"github.com/surety-dev/surety/internal/db/dbtest"
 	. "github.com/surety-dev/surety/internal/servertest"
 	"github.com/surety-dev/surety/protocol"
 )
@@ -31,7 +32,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
-	os.Exit(m.Run())
+	dbtest.Main(m)
 }
 
 // process is the server as a real process, with its embedded Postgres.

@@ -48,7 +48,8 @@ func TestEvidenceComesBackWholeUntilItIsErased(t *testing.T) {
 	m.Advance(day)
 	require.NoError(t, m.agent.EraseEvidence(ctx, id))
 	assert.Equal(t, "evidence_erased", Code(m.buyer.DownloadEvidence(ctx, id, digest)))
-	assert.Zero(t, dbtest.Value[int](t, m.DatabaseURL, `SELECT (SELECT count(*) FROM evidence_chunks) + count(head) + count(record) FROM evidence`))
+	assert.Zero(t, dbtest.Value[int](t, m.DatabaseURL, `SELECT count(head) + count(record) FROM evidence`))
+	assert.Zero(t, dbtest.Value[int](t, m.DatabaseURL, `SELECT count(*) FROM evidence_chunks`))
 	assert.Equal(t, receipt.Raw, m.get(id).Raw)
 }
 

@@ -60,9 +60,12 @@ func (d *DB) commitAll(ctx context.Context, writes []*Write) (_ []struct{}, err 
 
 // byIndex has each statement planned once, and by index. Left alone, Postgres plans some anew
 // for every batch, and keeps for others a scan that it chose while the table was empty.
-// Citus cannot plan without the values, so there it does nothing.
-const byIndex = `SELECT set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)
-	WHERE current_setting('citus.version', true) IS NULL`
+// Citus cannot plan without the values. There it keeps a batch to one connection for each
+// worker, where it would otherwise open and prepare one for each shard.
+const byIndex = `
+	SELECT CASE WHEN current_setting('citus.version', true) IS NULL
+	       THEN set_config('plan_cache_mode', 'force_generic_plan', true) || set_config('enable_seqscan', 'off', true) || set_config('jit', 'off', true)
+	       ELSE set_config('citus.multi_shard_modify_mode', 'sequential', true) END`
 
 func batchOf(writes []*Write, first ...string) *pgx.Batch {
 	var statements []*Statement

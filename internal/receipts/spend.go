@@ -66,9 +66,10 @@ func (s *Service) NewSpendToken(ctx context.Context, c accounts.Caller, id strin
 	token := ids.Secret(protocol.SpendTokenPrefix + strings.TrimPrefix(id, "rcp_"))
 	return protocol.SpendToken{ReceiptID: id, Token: token}, s.withBudget(ctx, c, id, "", func(tx db.Tx, _ *budget) error {
 		var revoked bool
-		err := tx.QueryRow(ctx, `
-			WITH made AS (INSERT INTO spend_tokens VALUES ($1, $2, $3) ON CONFLICT (receipt_id, witness) DO UPDATE SET hash = $3)
-			INSERT INTO budgets AS b (receipt_id) VALUES ($1) ON CONFLICT (receipt_id) DO UPDATE SET revoked = b.revoked RETURNING revoked`, id, c.Handle, ids.Hash(token)).Scan(&revoked)
+		err := tx.QueryRow(ctx, `INSERT INTO budgets AS b (receipt_id) VALUES ($1) ON CONFLICT (receipt_id) DO UPDATE SET revoked = b.revoked RETURNING revoked`, id).Scan(&revoked)
+		if err == nil {
+			_, err = tx.Exec(ctx, `INSERT INTO spend_tokens VALUES ($1, $2, $3) ON CONFLICT (receipt_id, witness) DO UPDATE SET hash = excluded.hash`, id, c.Handle, ids.Hash(token))
+		}
 		if revoked {
 			return fault.New(fault.Conflict, CodeNotADraft, "the draft is being closed")
 		}
