@@ -15,6 +15,8 @@ import (
 const (
 	// MaxBatch bounds the requests that share one round trip.
 	MaxBatch = 256
+	// fullBatch is the size at which a batch's fixed cost has stopped mattering.
+	fullBatch = 24
 	// A batch that takes longer than slowBatch is probably waiting for a lock. Up to
 	// spareWorkers then go round such batches, so that they hold up nobody else.
 	slowBatch    = 25 * time.Millisecond
@@ -102,7 +104,9 @@ func (b *Batcher[In, Out]) take() (jobs []*job[In, Out]) {
 	runtime.Gosched()
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for len(b.queue) > 0 && len(jobs) < MaxBatch && b.workers <= b.most+max(0, b.slow) {
+	// A batch of everyone would leave the server idle while the database works, and then the database.
+	most := min(MaxBatch, max(fullBatch, len(b.queue)/2))
+	for len(b.queue) > 0 && len(jobs) < most && b.workers <= b.most+max(0, b.slow) {
 		j := b.queue[0]
 		b.queue[0], b.queue = nil, b.queue[1:]
 		select {

@@ -28,6 +28,7 @@ type builder struct {
 	names    map[string]string
 	seen     map[string]int
 	floating interval
+	alone    bool
 }
 
 type openReader struct {

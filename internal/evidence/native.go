@@ -139,9 +139,14 @@ func onlyNative(p *probe) bool {
 }
 
 // ReadNative reads one native record. A refusal is an *Error.
-func ReadNative(data []byte) (*Record, error) {
+func ReadNative(data []byte) (*Record, error) { return readNative(data, false) }
+
+// ReadAlone is ReadNative for a record that will be combined with no other, and so need not be told from one.
+func ReadAlone(data []byte) (*Record, error) { return readNative(data, true) }
+
+func readNative(data []byte, alone bool) (*Record, error) {
 	b := newBuilder()
-	b.line, b.Digest, b.Bytes = 1, protocol.Digest(data), int64(len(data))
+	b.line, b.Digest, b.Bytes, b.alone = 1, protocol.Digest(data), int64(len(data)), alone
 	if err := (nativeReader{b}).add(data); err != nil {
 		return nil, b.refusal(data, err)
 	}
@@ -176,7 +181,7 @@ func (r nativeReader) add(data []byte) error {
 	}
 	// Records with one id, or one start, are one record seen at two moments.
 	scope := "native " + string(n.ID)
-	if n.ID == "" {
+	if n.ID == "" && !r.alone {
 		scope += fingerprint(data)
 	}
 	end := n.EndedAt.stamp

@@ -143,7 +143,7 @@ func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req p
 	if slices.ContainsFunc(bad, func(f protocol.FieldError) bool { return f.Pointer == "/pacts" }) {
 		return nil, fault.New(fault.Invalid, "pacts_are_pre_hoc", "pacts are signed into the draft, before the work, and cannot be given at issue").At("/pacts")
 	}
-	how := closing{by: protocol.ClosedByIssue, record: inline(req.Runtime, &bad), content: req.Runtime}
+	how := closing{by: protocol.ClosedByIssue, record: inline(req.Runtime, evidence.ReadNative, &bad), content: req.Runtime}
 	if err := cmp.Or(fault.Fields(fault.CodeInvalid, bad), s.open(r)); err != nil {
 		return nil, err
 	}

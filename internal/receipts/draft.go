@@ -3,7 +3,6 @@ package receipts
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -99,11 +98,7 @@ func (s *Service) newDraft(agent string, req protocol.DraftRequest, bad *protoco
 		ID: ids.New("rcp"), Version: protocol.ReceiptVersion, Service: s.Keys.Service, Status: protocol.StatusDraft, Agent: agent, Task: req.Task,
 		PriceUSD: req.PriceUSD, BondUSD: req.BondUSD, DraftedAt: now, ExpiresAt: now.Add(protocol.DefaultDraftLifetime),
 	}
-	var err error
-	var badPacts protocol.FieldErrors
-	if draft.Pacts, err = pacts.Parse(req.Pacts); errors.As(err, &badPacts) {
-		*bad = append(*bad, badPacts.Under("/pacts")...)
-	}
+	draft.Pacts = s.memory.parse(req.Pacts, bad)
 	if len(req.Task) > protocol.MaxTaskBytes {
 		bad.Add("/task", fmt.Sprintf("has at most %d bytes", protocol.MaxTaskBytes))
 	}

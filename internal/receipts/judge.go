@@ -97,13 +97,8 @@ func (s *Service) Check(ctx context.Context, c accounts.Caller, id string) (prot
 
 // CheckOnce judges a native record against pacts, with no receipt.
 func (s *Service) CheckOnce(req protocol.CheckRequest, bad protocol.FieldErrors) (protocol.Check, error) {
-	in := pacts.Input{Prices: s.Prices, Now: s.DB.Now()}
-	var err error
-	var badPacts protocol.FieldErrors
-	if in.Pacts, err = pacts.Parse(req.Pacts); errors.As(err, &badPacts) {
-		bad = append(bad, badPacts.Under("/pacts")...)
-	}
-	if record := inline(req.Runtime, &bad); record != nil {
+	in := pacts.Input{Pacts: s.memory.parse(req.Pacts, &bad), Prices: s.Prices, Now: s.DB.Now()}
+	if record := inline(req.Runtime, evidence.ReadAlone, &bad); record != nil {
 		in.Submissions = []pacts.Submission{{Role: pacts.RoleAgent, Records: []*evidence.Record{record}}}
 	}
 	if bad != nil {
@@ -113,11 +108,11 @@ func (s *Service) CheckOnce(req protocol.CheckRequest, bad protocol.FieldErrors)
 }
 
 // inline reads a request's "runtime", and returns nil if it is absent or bad.
-func inline(runtime protocol.RawJSON, bad *protocol.FieldErrors) *evidence.Record {
+func inline(runtime protocol.RawJSON, read func([]byte) (*evidence.Record, error), bad *protocol.FieldErrors) *evidence.Record {
 	if len(runtime) == 0 || jsontext.Value(runtime).Kind() == 'n' {
 		return nil
 	}
-	record, err := evidence.ReadNative(runtime)
+	record, err := read(runtime)
 	if refusal := (*evidence.Error)(nil); errors.As(err, &refusal) && refusal.Fields != nil {
 		*bad = append(*bad, refusal.Fields.Under("/runtime")...)
 	} else if err != nil {

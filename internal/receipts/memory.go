@@ -1,11 +1,13 @@
 package receipts
 
 import (
+	"errors"
 	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"github.com/surety-dev/surety/internal/pacts"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -18,10 +20,11 @@ const (
 	distrust = 10 * time.Second
 )
 
-// memory is the drafts that nothing is known to have changed, and the agents known to have a profile.
+// memory is the drafts that nothing is known to have changed, the agents known to have a profile, and pacts as they were last read.
 type memory struct {
 	drafts   *lru.Cache[string, *stored]
 	enrolled *lru.Cache[string, struct{}]
+	pacts    *lru.Cache[string, protocol.Pacts]
 	wary     atomic.Bool
 }
 
@@ -29,6 +32,7 @@ func newMemory() *memory {
 	m := new(memory)
 	m.drafts, _ = lru.New[string, *stored](MaxRemembered) // The size is positive.
 	m.enrolled, _ = lru.New[string, struct{}](MaxRemembered)
+	m.pacts, _ = lru.New[string, protocol.Pacts](MaxRemembered / 4)
 	return m
 }
 
@@ -37,6 +41,20 @@ func (m *memory) keep(r *stored, draft *protocol.Receipt) {
 		r.status, r.changedAt, r.expiresAt, r.decoded = draft.Status, draft.DraftedAt, draft.ExpiresAt, draft
 		m.drafts.Add(r.id, r)
 	}
+}
+
+// parse reads a request's pacts, which are mostly those of some earlier job. The result is shared: do not change it.
+func (m *memory) parse(spec protocol.PactSpec, bad *protocol.FieldErrors) protocol.Pacts {
+	if parsed, known := m.pacts.Get(string(spec)); known {
+		return parsed
+	}
+	parsed, err := pacts.Parse(spec)
+	if faults := protocol.FieldErrors(nil); errors.As(err, &faults) {
+		*bad = append(*bad, faults.Under("/pacts")...)
+	} else if len(spec) <= MaxRememberedBytes {
+		m.pacts.Add(string(spec), parsed)
+	}
+	return parsed
 }
 
 // take returns a draft, and forgets it.

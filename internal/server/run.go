@@ -14,7 +14,7 @@ import (
 	"github.com/surety-dev/surety/internal/buildinfo"
 )
 
-const heapFloor = 48 << 20
+const heapFloor = 32 << 20
 
 // Run serves until ctx ends or a signal says to stop. SIGHUP reloads the signing key.
 func Run(ctx context.Context, config Config, stdout, stderr io.Writer) error {
