@@ -4195,6 +4195,10 @@ components:
           allOf:
           - {$ref: '#/components/schemas/Money'}
           description: How much of the bond is still locked, if any.
+        log_index:
+          type: integer
+          format: int64
+          description: The place in the log of the form that is shown, in the answer to GET /v1/receipts/{id} once it has one.
         run_token:
           type: string
           description: In the answer to the draft alone. It can add evidence to that one draft and read its check.

@@ -49,15 +49,11 @@ func startOPA(ctx context.Context, dir string) (url string, stop func(), err err
 
 // checks sets POST /v1/checks against Open Policy Agent, in turns.
 func checks(ctx context.Context, dir string) error {
-	s, err := startService(ctx, dir)
+	s, keys, err := startWithAgents(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	keys, err := s.agents(ctx)
-	if err != nil {
-		return err
-	}
 	opa, stop, err := startOPA(ctx, dir)
 	if err != nil {
 		return err

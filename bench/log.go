@@ -14,15 +14,11 @@ import (
 
 // transparency measures the log: its cost, its delay, an audit, and a bundle at a million leaves.
 func transparency(ctx context.Context, dir string) error {
-	s, err := startService(ctx, dir)
+	s, keys, err := startWithAgents(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	keys, err := s.agents(ctx)
-	if err != nil {
-		return err
-	}
 	if keys[0], err = s.account(ctx, "buyer"); err != nil {
 		return err
 	}

@@ -11,15 +11,11 @@ import (
 // overload drafts on far more connections than the server admits. A client that is shed waits, as Retry-After asks.
 func overload(ctx context.Context, dir string) error {
 	const clients = 4000
-	s, err := startService(ctx, dir)
+	s, keys, err := startWithAgents(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	keys, err := s.agents(ctx)
-	if err != nil {
-		return err
-	}
 	var shed atomic.Int64
 	m, err := hammer(ctx, s.url, clients, func(i int, c *conn) ([]time.Duration, error) {
 		_, took, err := c.post(keys[i%len(keys)], "/v1/receipts", `{"task":"Summarise the support tickets","pacts":`+fivePacts+`}`)

@@ -86,6 +86,17 @@ func (s *service) launch(ctx context.Context, dir string) error {
 	return err
 }
 
+// startWithAgents is startService with an agent for each connection.
+func startWithAgents(ctx context.Context, dir string) (s *service, keys []string, err error) {
+	if s, err = startService(ctx, dir); err != nil {
+		return nil, nil, err
+	}
+	if keys, err = s.agents(ctx); err != nil {
+		s.stop()
+	}
+	return s, keys, err
+}
+
 func (s *service) account(ctx context.Context, handle string) (key string, err error) {
 	a, err := s.admin.CreateAccount(ctx, protocol.AccountRequest{Handle: handle})
 	return a.APIKey, err

@@ -53,15 +53,11 @@ func (s *service) agents(ctx context.Context) (keys []string, err error) {
 
 // writes sets drafts and issues against pgbench, in turns, on one Postgres.
 func writes(ctx context.Context, dir string) error {
-	s, err := startService(ctx, dir)
+	s, keys, err := startWithAgents(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	keys, err := s.agents(ctx)
-	if err != nil {
-		return err
-	}
 	var rowBytes int
 	turns := []struct {
 		name string

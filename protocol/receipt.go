@@ -97,6 +97,8 @@ type Unsigned struct {
 	Acceptance  *Acceptance `json:"acceptance,omitzero"`
 	// BondLockedUSD is how much of the bond is still locked, if any.
 	BondLockedUSD *Money `json:"bond_locked_usd,omitzero"`
+	// LogIndex is the place in the log of the form that is shown, in the answer to GET /v1/receipts/{id} once it has one.
+	LogIndex *int64 `json:"log_index,omitzero"`
 	// RunToken is in the answer to the draft alone. It can add evidence to that
 	// one draft and read its check.
 	RunToken string `json:"run_token,omitzero"`

@@ -55,6 +55,7 @@ func TestABundleProvesAReceiptsWholeStoryAcrossAKeyRotation(t *testing.T) {
 	c.Advance(15 * day)
 	assert.Equal(t, "draft acceptance receipt ruling slash settlement", c.proved(paid))
 	assert.Equal(t, "draft acceptance receipt ruling slash ruling reversal", c.proved(reversed))
+	assert.EqualValues(t, 3, *c.get(paid).Unsigned.LogIndex)
 	assert.Equal(t, "not_found", Code(c.stranger.Bundle(ctx, paid)))
 }
 

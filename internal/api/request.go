@@ -1,8 +1,6 @@
 package api
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -16,9 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/surety-dev/surety/internal/accounts"
-	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/fault"
-	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -83,31 +79,6 @@ func (a *API) serve(rt route, r *request) (err error) {
 	return a.dispatch(rt, r)
 }
 
-// tryFromMemory serves a draft or an issue with no read of the database, if it can. It is done
-// on success, and on a failure after which the write may have been committed.
-func (a *API) tryFromMemory(rt route, r *request) (done bool, err error) {
-	key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if rt.fromMemory == nil || !given || !rt.fromMemory(r) {
-		return false, nil
-	}
-	caller, known := a.Accounts.Recall(key)
-	if !known || caller.ReadOnly {
-		return false, nil
-	}
-	if err := a.limits.keys.admit(caller.KeyHash); err != nil {
-		return true, err
-	}
-	var read bytes.Buffer
-	try := *r
-	try.ctx, try.caller, try.body = db.FromMemory(r.ctx), caller, io.TeeReader(r.body, &read)
-	if err = a.dispatch(rt, &try); err == nil || db.IsUnavailable(err) || asFault(err).Kind == fault.TimedOut {
-		r.caller = caller
-		return true, err
-	}
-	r.body = io.MultiReader(&read, r.body)
-	return false, nil
-}
-
 func (a *API) dispatch(rt route, r *request) (err error) {
 	if err := r.checkPath(); err != nil {
 		return err
@@ -121,63 +92,6 @@ func (a *API) dispatch(rt route, r *request) (err error) {
 		return a.once(rt, r)
 	}
 	return rt.serve(r)
-}
-
-func (a *API) authenticate(rt route, r *request) (err error) {
-	header := r.Header.Get("Authorization")
-	caller, fromPage := accounts.CallerIn(r.ctx)
-	switch {
-	case rt.access == public || (rt.access == signup && header == "" && a.Accounts.OpenSignup):
-		return a.admitPublic(rt, r, fromPage)
-	case fromPage && caller.KeyHash != "":
-		r.caller = caller
-	default:
-		err = a.identify(r, header)
-	}
-	if err == nil {
-		err = a.limits.keys.admit(cmp.Or(r.caller.KeyHash, r.caller.RunOf))
-	}
-	switch {
-	case err != nil:
-		return err
-	case r.caller.RunOf != "" && strings.HasPrefix(rt.path, "/v1/receipts/") && r.path("id") != r.caller.RunOf:
-		return fault.Missing("receipt")
-	case r.caller.RunOf != "" && rt.access != runToken:
-		return fault.NotYours("a run token can only add evidence to its draft, and read its check")
-	case r.caller.ReadOnly && rt.method != http.MethodGet && !rt.storesNothing:
-		return fault.New(fault.Forbidden, "read_only_key", "the key is read-only")
-	}
-	return nil
-}
-
-// identify finds the holder of a key. Each failure counts against the limit of callers with no key.
-func (a *API) identify(r *request, header string) (err error) {
-	scheme, key, _ := strings.Cut(header, " ")
-	switch key = strings.TrimSpace(key); {
-	case !strings.EqualFold(scheme, "Bearer") || key == "":
-		err = fault.New(fault.Unauthorized, "missing_key", "this route needs the header Authorization: Bearer KEY")
-	case receipts.IsRunToken(key):
-		r.caller, err = a.Receipts.AuthenticateRun(r.ctx, key)
-	default:
-		r.caller, err = a.Accounts.Authenticate(r.ctx, key)
-	}
-	if err != nil && asFault(err).Kind == fault.Unauthorized {
-		return cmp.Or(a.Admit(r.Request), err)
-	}
-	return err
-}
-
-// admitPublic limits a route that needs no key: by a good key if one came anyway, and otherwise by address.
-func (a *API) admitPublic(rt route, r *request, fromPage bool) error {
-	if rt.probe || fromPage {
-		return nil
-	}
-	if key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); given {
-		if c, err := a.Accounts.Authenticate(r.ctx, key); err == nil {
-			return a.limits.keys.admit(c.KeyHash)
-		}
-	}
-	return a.Admit(r.Request)
 }
 
 func (r *request) path(name string) string {

@@ -24,7 +24,7 @@ const (
 
 // Options are what the auditor brings from outside the database.
 type Options struct {
-	// Keys replace those in the database, if there are any.
+	// Keys replace those in the database, unless they are nil.
 	Keys protocol.JWKS
 	// Checkpoints were published before, and the log must extend them.
 	Checkpoints []protocol.Checkpoint
@@ -67,7 +67,7 @@ type auditor struct {
 func Run(ctx context.Context, conn *pgx.Conn, options Options) (Report, error) {
 	a := &auditor{Options: options, locked: map[string]int64{}}
 	err := db.Snapshot(ctx, conn, func(tx pgx.Tx) (err error) {
-		if a.q = tx; len(a.Keys.Keys) == 0 {
+		if a.q = tx; a.Keys.Keys == nil {
 			a.Keys, err = keys.Published(ctx, tx)
 		}
 		for _, pass := range []func(context.Context) error{a.tree, a.subjects, a.tags, a.contents, a.agents, a.pools, a.ledger} {

@@ -3,13 +3,11 @@ package audit
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
 	"github.com/surety-dev/surety/internal/disputes"
-	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -80,85 +78,4 @@ func (s *span) dispute(subject string, d *protocol.Dispute) {
 	if d.Recovery != nil {
 		s.same("dispute", d.ID, "what was paid", d.Recovery.PaidUSD, paid, "what was waived", d.Recovery.WaivedUSD, waived)
 	}
-}
-
-// slashState is what a subject's signed slashes and reversals come to.
-type slashState struct {
-	protocol.SlashStatement
-	flagged    bool
-	reversedAt *time.Time
-}
-
-func (s *span) attestations(ctx context.Context) error {
-	type row struct {
-		Subject, Kind string
-		Document      []byte
-	}
-	slashes, settled := map[string]*slashState{}, map[string]int{}
-	err := each(ctx, s.q, func(r row) {
-		switch r.Kind {
-		case "slash", "reversal":
-			if signed, _ := claim[protocol.SlashStatement](s, r.Subject, r.Kind, r.Document); signed != nil {
-				slashes[r.Subject] = slashes[r.Subject].after(signed)
-			}
-		case "settlement":
-			if signed, _ := claim[protocol.SettlementStatement](s, r.Subject, r.Kind, r.Document); signed != nil {
-				s.settlement(signed)
-				settled[signed.DisputeID]++
-			}
-		default:
-			claim[struct{}](s, r.Subject, r.Kind, r.Document)
-		}
-	}, `SELECT subject, kind, document FROM attestations WHERE `+inSpan("subject")+` ORDER BY subject, seq`, s.after, s.last)
-	for _, list := range s.disputes {
-		for _, d := range list {
-			payments := slices.DeleteFunc(slices.Clone(d.Events), func(e protocol.DisputeEvent) bool { return e.AmountUSD == nil })
-			s.same("dispute", d.ID, "the number of settlements", len(payments), settled[d.ID])
-		}
-	}
-	return errors.Join(err, s.slashes(ctx, slashes))
-}
-
-func (state *slashState) after(next *protocol.SlashStatement) *slashState {
-	if state == nil {
-		state = &slashState{SlashStatement: *next, flagged: len(next.Inputs) > 0 && next.Inputs[0].Flagged}
-	}
-	if state.reversedAt = &next.At; next.Kind == "slash" {
-		state.Inputs, state.reversedAt = next.Inputs, nil
-	}
-	return state
-}
-
-func (s *span) settlement(signed *protocol.SettlementStatement) {
-	if !slices.ContainsFunc(s.disputes[signed.Subject], func(d *protocol.Dispute) bool {
-		return d.ID == signed.DisputeID && signed.Event < len(d.Events) && d.Events[signed.Event].Type == signed.Type &&
-			d.Events[signed.Event].AmountUSD != nil && d.Events[signed.Event].AmountUSD.Cmp(signed.AmountUSD) == 0
-	}) {
-		s.found("dispute", signed.DisputeID, "its history lacks the signed settlement of %s", signed.AmountUSD.Dollars())
-	}
-}
-
-func (s *span) slashes(ctx context.Context, signed map[string]*slashState) error {
-	type row struct {
-		ID, Subject, Agent string
-		At                 time.Time
-		Day, Severity      int64
-		Inputs             []byte
-		ReversedAt         *time.Time
-		Flagged            bool
-	}
-	err := each(ctx, s.q, func(r row) {
-		truth, name := signed[r.Subject], r.ID+" on "+r.Subject
-		if delete(signed, r.Subject); truth == nil {
-			s.found("slash", name, "no such slash was signed")
-			return
-		}
-		inputs, _ := json.Marshal(truth.Inputs) // They were decoded from JSON.
-		s.same("slash", name, "id", r.ID, truth.SlashID, "agent", r.Agent, truth.Agent, "at", r.At, truth.At, "day", r.Day, slashing.Day(truth.At),
-			"severity", r.Severity, slashing.Severity(truth.Inputs), "inputs", string(r.Inputs), string(inputs), "reversed_at", r.ReversedAt, truth.reversedAt, "flagged", r.Flagged, truth.flagged)
-	}, `SELECT id, subject, agent, at, day, severity, inputs, reversed_at, flagged FROM slashes WHERE `+inSpan("subject"), s.after, s.last)
-	for subject, truth := range signed {
-		s.found("slash", truth.SlashID+" on "+subject, "the signed slash of %s has been deleted", truth.Agent)
-	}
-	return err
 }

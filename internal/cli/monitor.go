@@ -94,7 +94,7 @@ func (c *monitorCmd) look(e *env, keys protocol.JWKS, others []protocol.Checkpoi
 		return m, badInput(err)
 	}
 	api := c.client()
-	if len(keys.Keys) == 0 {
+	if keys.Keys == nil {
 		keys, err = api.JWKS(e.ctx)
 	}
 	var latest protocol.Checkpoint

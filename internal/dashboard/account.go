@@ -8,8 +8,6 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/surety-dev/surety/internal/pacts"
 	"github.com/surety-dev/surety/internal/render"
 	"github.com/surety-dev/surety/internal/strictjson"
@@ -48,14 +46,7 @@ func policyPage(v *visit) error {
 func pactText(p protocol.Pacts) string {
 	var lines []string
 	for name, raw := range strictjson.Members(jsontext.Value(p.Spec())) {
-		value := string(raw)
-		var names []string
-		if json.Unmarshal(raw, &names) == nil {
-			value = strings.Join(names, ",")
-		} else if text := ""; json.Unmarshal(raw, &text) == nil {
-			value = text
-		}
-		lines = append(lines, name+"="+value)
+		lines = append(lines, name+"="+valueOf(raw, ","))
 	}
 	text := strings.Join(lines, "\n")
 	if again, err := pacts.Parse(pactLines(text)); err != nil || !bytes.Equal(again.Spec(), p.Spec()) {

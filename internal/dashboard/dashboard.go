@@ -24,8 +24,8 @@ const (
 	// MaxFormBytes bounds a form, and MaxUploadBytes one with a file.
 	MaxFormBytes   = 1 << 20
 	MaxUploadBytes = 32 << 20
-	// MaxUploads bounds the forms with a file that are in memory at once.
-	MaxUploads = 4
+	// MaxUploads bounds the forms with a file that are in memory at once, from accounts and again from strangers.
+	MaxUploads = 2
 	// Timeout bounds a page or a form.
 	Timeout  = time.Minute
 	pageSize = "25"
@@ -51,7 +51,8 @@ type Site struct {
 	Config
 	mux     *http.ServeMux
 	origins *http.CrossOriginProtection
-	uploads chan struct{}
+	// uploads has turns for those who are signed in, and for those who are not.
+	uploads map[bool]chan struct{}
 }
 
 // page renders a page, or returns what stopped it.
@@ -70,7 +71,7 @@ const (
 
 // New returns the site.
 func New(config Config) *Site {
-	s := &Site{Config: config, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), uploads: make(chan struct{}, MaxUploads)}
+	s := &Site{Config: config, mux: http.NewServeMux(), origins: http.NewCrossOriginProtection(), uploads: map[bool]chan struct{}{true: make(chan struct{}, MaxUploads), false: make(chan struct{}, MaxUploads)}}
 	s.mux.HandleFunc("GET /assets/{name}", serveAsset)
 	s.add("/{$}", signedIn, overview, nil)
 	s.add("/sign-in", anyone, signInPage, map[string]action{"": signIn})

@@ -1,7 +1,6 @@
 package dashboard
 
 import (
-	"cmp"
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/hex"
@@ -11,14 +10,11 @@ import (
 	"mime/multipart"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/ids"
 	"github.com/surety-dev/surety/protocol"
 )
@@ -31,8 +27,8 @@ func (v *visit) submit(again page, actions map[string]action) error {
 	}
 	if parts, err := v.r.MultipartReader(); err == nil {
 		select {
-		case v.site.uploads <- struct{}{}:
-			defer func() { <-v.site.uploads }()
+		case v.site.uploads[v.Me != nil] <- struct{}{}:
+			defer func() { <-v.site.uploads[v.Me != nil] }()
 		default:
 			return refusal(http.StatusServiceUnavailable, "Too many files are being read. Try again in a moment.")
 		}
@@ -132,37 +128,3 @@ func pactLines(text string) protocol.PactSpec {
 	}
 	return protocol.PactList(list...)
 }
-
-// reader reads a form's numbers, and gathers their faults.
-type reader struct {
-	url.Values
-	bad protocol.FieldErrors
-}
-
-// money returns nil for an empty field. It takes "$1,200.50", and refuses "1,20", which could mean either.
-func (r *reader) money(name string) *protocol.Money {
-	text := strings.TrimPrefix(strings.TrimSpace(r.Get(name)), "$")
-	if text == "" {
-		return nil
-	}
-	if grouped.MatchString(text) {
-		text = strings.ReplaceAll(text, ",", "")
-	}
-	amount, err := protocol.ParseMoney(text)
-	if err != nil {
-		r.bad.Add("/"+name, "is not an amount, such as 12.50")
-	}
-	return &amount
-}
-
-var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
-
-func (r *reader) whole(name string) int {
-	n, err := strconv.Atoi(cmp.Or(strings.TrimSpace(r.Get(name)), "0"))
-	if err != nil {
-		r.bad.Add("/"+name, "is not a whole number")
-	}
-	return n
-}
-
-func (r *reader) err() error { return fault.Fields(fault.CodeInvalid, r.bad) }

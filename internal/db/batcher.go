@@ -89,7 +89,7 @@ func (b *Batcher[In, Out]) work(ctx context.Context) {
 		}
 		// Postgres refused, so nothing was committed, and one request may be to blame.
 		// After any other failure the commit may have gone through.
-		if refused := (*pgconn.PgError)(nil); errors.As(err, &refused) && (!IsUnavailable(err) || hasCode(err, "40")) && (len(jobs) > 1 || hasCode(err, "40")) {
+		if lostARace(err) || (IsRefusal(err) && len(jobs) > 1) {
 			for i := range jobs {
 				go b.finish(jobs[i:i+1], func() error { return b.attempt(ctx, jobs[i:i+1]) })
 			}

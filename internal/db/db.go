@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -38,52 +35,6 @@ type Querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
 	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
-}
-
-func configOf(ctx context.Context, url string) (*pgxpool.Config, error) {
-	config, err := pgxpool.ParseConfig(url)
-	if err != nil {
-		return nil, fmt.Errorf("reading the database URL: %w", err)
-	}
-	if !strings.Contains(url, "pool_max_conns") {
-		config.MaxConns = DefaultConnections
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	if !strings.Contains(url, "default_query_exec_mode") && isPooled(ctx, config.ConnConfig) {
-		// A statement that was prepared on one of a pooler's connections is not there on the next.
-		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
-	}
-	return config, nil
-}
-
-// isPooled reports whether a pooler is in the way, which gives its clients process ids of its own making.
-func isPooled(ctx context.Context, config *pgx.ConnConfig) bool {
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return false
-	}
-	defer conn.Close(ctx)
-	var pid int64
-	return conn.QueryRow(ctx, `SELECT pg_backend_pid()`, pgx.QueryExecModeExec).Scan(&pid) == nil && pid != int64(conn.PgConn().PID())
-}
-
-// Connect opens one connection, for a tool.
-func Connect(ctx context.Context, url string) (*pgx.Conn, error) {
-	config, err := configOf(ctx, url)
-	if err != nil {
-		return nil, err
-	}
-	return pgx.ConnectConfig(ctx, config.ConnConfig)
-}
-
-func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
-	config, err := configOf(ctx, url)
-	if err != nil {
-		return nil, err
-	}
-	return pgxpool.NewWithConfig(ctx, config)
 }
 
 // Open connects to a database and brings its schema up to date.
@@ -133,9 +84,6 @@ func InTx[T any](ctx context.Context, d *DB, fn func(Tx) (T, error)) (result T, 
 	return result, err
 }
 
-// lostARace reports a transaction that Postgres undid for another's sake, and that is safe to run again.
-func lostARace(err error) bool { return hasCode(err, "40P01", "40001") }
-
 // Do is InTx for work that is not the answer to a request.
 func (d *DB) Do(ctx context.Context, fn func(Tx) error) error {
 	_, err := InTx(WithReplay(ctx, nil), d, func(tx Tx) (struct{}, error) { return struct{}{}, fn(tx) })
@@ -156,41 +104,6 @@ func (tx Tx) Flush(ctx context.Context) error {
 func (d *DB) Setting(ctx context.Context, name, initial string) (value string, err error) {
 	err = d.QueryRow(ctx, `INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING value`, name, initial).Scan(&value)
 	return value, err
-}
-
-func hasCode(err error, prefixes ...string) bool {
-	var pg *pgconn.PgError
-	for _, prefix := range prefixes {
-		if errors.As(err, &pg) && strings.HasPrefix(pg.Code, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
-// IsStale reports whether a conditional write found its row changed.
-func IsStale(err error) bool { return hasCode(err, "SU001") }
-
-// Violates reports whether err is a breach of the named constraint. Citus names a shard's copy of it, in the message alone.
-func Violates(err error, constraint string) bool {
-	var pg *pgconn.PgError
-	return errors.As(err, &pg) && (pg.ConstraintName == constraint || strings.Contains(pg.Message, `constraint "`+constraint+"_"))
-}
-
-// IsUnavailable reports whether err means that Postgres is down, full, read-only
-// or too busy, so that the same request may succeed later.
-func IsUnavailable(err error) bool {
-	var pg *pgconn.PgError
-	var connect *pgconn.ConnectError
-	var network net.Error
-	if errors.As(err, &connect) {
-		return true
-	}
-	if errors.As(err, &pg) {
-		return hasCode(err, "08", "53", "57", "58", "40", "25006", "55P03")
-	}
-	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) ||
-		errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, context.DeadlineExceeded) || pgconn.SafeToRetry(err)
 }
 
 // Collect runs a query and reads each row with scan.

@@ -90,7 +90,14 @@ func (s *Service) Screen(ctx context.Context, receiptID string) error {
 	} else if err != nil {
 		return err
 	}
-	return s.catchUp(ctx, j.ID)
+	if err := s.catchUp(ctx, j.ID); err != nil {
+		return err
+	}
+	// A draft could close between now and the filing, which would then come first.
+	if j, err = load(ctx, s.db, `id = $1`, j.ID); err == nil && j.Status == protocol.JobAwarded {
+		return fault.New(fault.Conflict, "not_disputable", "a receipt whose status is draft cannot be disputed")
+	}
+	return err
 }
 
 // follow brings a job into line with its receipt and that receipt's disputes, and saves it.

@@ -93,7 +93,14 @@ func (s *Service) Get(ctx context.Context, c accounts.Caller, id string) (protoc
 	if err != nil {
 		return nil, err
 	}
-	return r.view("")
+	shown, kind := *r, "receipt"
+	if r.closed == nil {
+		kind = "draft"
+	}
+	if shown.logIndex, err = s.LogIndex(ctx, id, kind); err != nil {
+		return nil, err
+	}
+	return shown.view("")
 }
 
 // CodeNotADraft is the code for a change to a receipt that has closed.

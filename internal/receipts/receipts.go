@@ -7,6 +7,7 @@
 package receipts
 
 import (
+	"context"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -39,6 +40,8 @@ type Config struct {
 // Service is the receipts of one installation.
 type Service struct {
 	Config
+	// LogIndex is set once the log is open. It gives nil for a document that is still queued.
+	LogIndex         func(ctx context.Context, subject, kind string) (*int64, error)
 	byID             *db.Batcher[string, *stored]
 	memory           *memory
 	statuses, judged *prometheus.CounterVec

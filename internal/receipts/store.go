@@ -27,6 +27,7 @@ type stored struct {
 	bond                      int64
 	draftDigest               string
 	draft, acceptance, closed []byte
+	logIndex                  *int64
 	// decoded is set on a draft that this server remembers making.
 	decoded *protocol.Receipt
 }
@@ -93,7 +94,7 @@ func (r *stored) accepted() (*protocol.Acceptance, error) {
 
 // view returns the signed bytes, untouched, with what can change put beside them.
 func (r *stored) view(runToken string) (protocol.RawJSON, error) {
-	u := protocol.Unsigned{DisputeID: r.disputeID, RunToken: runToken}
+	u := protocol.Unsigned{DisputeID: r.disputeID, RunToken: runToken, LogIndex: r.logIndex}
 	var err error
 	if u.Acceptance, err = r.accepted(); err != nil {
 		return nil, err

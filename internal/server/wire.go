@@ -73,6 +73,7 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 		return err
 	}
 	s.sequence(ctx, c.Log)
+	c.Receipts.LogIndex = c.Log.Index
 	c.Bundles = &bundles.Service{Receipts: c.Receipts, Log: c.Log}
 	s.API = api.New(c)
 	s.Handler = dashboard.New(dashboard.Config{

@@ -45,7 +45,14 @@ type User struct {
 // Start starts a server. When the test ends it stops, and its database must pass an audit.
 func Start(t testing.TB, changes ...func(*server.Config)) *Server {
 	t.Helper()
+	return StartAt(t, time.Now(), changes...)
+}
+
+// StartAt is Start with the server's clock set to a time.
+func StartAt(t testing.TB, now time.Time, changes ...func(*server.Config)) *Server {
+	t.Helper()
 	s := &Server{Config: server.Defaults(), t: t, HTTP: &http.Client{Transport: conforming{t}}}
+	s.Jump(time.Until(now))
 	s.Config.Listen, s.Config.DataDir, s.Config.AdminKey, s.Config.Clock = "127.0.0.1:0", t.TempDir(), "admin-key", s.Now
 	// A test's speed must not decide whether it passes.
 	s.Config.AnonymousRateLimit = 0

@@ -1,0 +1,103 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/internal/receipts"
+)
+
+func (a *API) authenticate(rt route, r *request) (err error) {
+	header := r.Header.Get("Authorization")
+	caller, fromPage := accounts.CallerIn(r.ctx)
+	switch {
+	case rt.access == public || (rt.access == signup && header == "" && a.Accounts.OpenSignup):
+		return a.admitPublic(rt, r, fromPage)
+	case fromPage && caller.KeyHash != "":
+		r.caller = caller
+	default:
+		err = a.identify(r, header)
+	}
+	if err == nil {
+		err = a.limits.keys.admit(cmp.Or(r.caller.KeyHash, r.caller.RunOf))
+	}
+	switch {
+	case err != nil:
+		return err
+	case r.caller.RunOf != "" && strings.HasPrefix(rt.path, "/v1/receipts/") && r.path("id") != r.caller.RunOf:
+		return fault.Missing("receipt")
+	case r.caller.RunOf != "" && rt.access != runToken:
+		return fault.NotYours("a run token can only add evidence to its draft, and read its check")
+	case r.caller.ReadOnly && rt.method != http.MethodGet && !rt.storesNothing:
+		return fault.New(fault.Forbidden, "read_only_key", "the key is read-only")
+	}
+	return nil
+}
+
+// identify finds the holder of a key. Each failure counts against the limit of callers with no key.
+func (a *API) identify(r *request, header string) (err error) {
+	scheme, key, _ := strings.Cut(header, " ")
+	switch key = strings.TrimSpace(key); {
+	case !strings.EqualFold(scheme, "Bearer") || key == "":
+		err = fault.New(fault.Unauthorized, "missing_key", "this route needs the header Authorization: Bearer KEY")
+	case receipts.IsRunToken(key):
+		r.caller, err = a.Receipts.AuthenticateRun(r.ctx, key)
+	default:
+		r.caller, err = a.Accounts.Authenticate(r.ctx, key)
+	}
+	if err != nil && asFault(err).Kind == fault.Unauthorized {
+		return cmp.Or(a.Admit(r.Request), err)
+	}
+	return err
+}
+
+// admitPublic limits a route that needs no key: by a good key if one came anyway, and otherwise by address.
+func (a *API) admitPublic(rt route, r *request, fromPage bool) error {
+	if rt.probe || fromPage {
+		return nil
+	}
+	if key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer "); given {
+		if c, err := a.Accounts.Authenticate(r.ctx, key); err == nil {
+			return a.limits.keys.admit(c.KeyHash)
+		}
+	}
+	return a.Admit(r.Request)
+}
+
+// tryFromMemory serves a draft or an issue with no read of the database, if it can. It is done
+// on success, and on a failure after which the write may have been committed.
+func (a *API) tryFromMemory(rt route, r *request) (done bool, err error) {
+	key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	if rt.fromMemory == nil || !given || !rt.fromMemory(r) {
+		return false, nil
+	}
+	caller, known := a.Accounts.Recall(key)
+	if !known || caller.ReadOnly {
+		return false, nil
+	}
+	if err := a.limits.keys.admit(caller.KeyHash); err != nil {
+		return true, err
+	}
+	var read bytes.Buffer
+	try := *r
+	try.ctx, try.caller, try.body = db.FromMemory(r.ctx), caller, io.TeeReader(r.body, &read)
+	if err = a.dispatch(rt, &try); !isRefusal(err) {
+		r.caller = caller
+		return true, err
+	}
+	r.body = io.MultiReader(&read, r.body)
+	return false, nil
+}
+
+// isRefusal reports a failure that certainly left nothing behind, and that is worth another try.
+func isRefusal(err error) bool {
+	var refusal *fault.Error
+	return db.IsRefusal(err) || (errors.As(err, &refusal) && refusal.Kind != fault.TimedOut)
+}

@@ -1,0 +1,46 @@
+package dashboard
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// reader reads a form's numbers, and gathers their faults.
+type reader struct {
+	url.Values
+	bad protocol.FieldErrors
+}
+
+// money returns nil for an empty field. It takes "$1,200.50", and refuses "1,20", which could mean either.
+func (r *reader) money(name string) *protocol.Money {
+	text := strings.TrimPrefix(strings.TrimSpace(r.Get(name)), "$")
+	if text == "" {
+		return nil
+	}
+	if grouped.MatchString(text) {
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	amount, err := protocol.ParseMoney(text)
+	if err != nil {
+		r.bad.Add("/"+name, "is not an amount, such as 12.50")
+	}
+	return &amount
+}
+
+var grouped = regexp.MustCompile(`^[1-9]\d{0,2}(,\d{3})+(\.\d+)?$`)
+
+func (r *reader) whole(name string) int {
+	n, err := strconv.Atoi(cmp.Or(strings.TrimSpace(r.Get(name)), "0"))
+	if err != nil {
+		r.bad.Add("/"+name, "is not a whole number")
+	}
+	return n
+}
+
+func (r *reader) err() error { return fault.Fields(fault.CodeInvalid, r.bad) }

@@ -1,0 +1,66 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/surety-dev/surety/internal/strictjson"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// promise is one pact or qualifier, and its verdict if it has one.
+type promise struct {
+	Name, Value string
+	Verdict     *protocol.Verdict
+}
+
+// Observed is what the evidence showed, in the pact's own unit.
+func (p promise) Observed() string {
+	if p.Verdict.Observed == "" {
+		return strings.Join(p.Verdict.Offenders, ", ")
+	}
+	return inUnit(p.Name, p.Verdict.Observed)
+}
+
+func inUnit(pact, value string) string {
+	if amount, err := protocol.ParseMoney(value); err == nil && pact == "max_cost_usd" {
+		return amount.Dollars()
+	} else if pact == "max_runtime_seconds" {
+		return value + " s"
+	}
+	return value
+}
+
+// promises pairs each pact with its verdict, the broken ones first.
+func promises(pacts protocol.Pacts, verdicts []protocol.Verdict) (list []promise) {
+	for name, raw := range strictjson.Members(jsontext.Value(pacts.Spec())) {
+		p := promise{Name: name, Value: cmp.Or(valueOf(raw, ", "), "none")}
+		if at := slices.IndexFunc(verdicts, func(v protocol.Verdict) bool { return v.Pact == name }); at >= 0 {
+			p.Verdict = &verdicts[at]
+		}
+		p.Value = inUnit(name, p.Value)
+		list = append(list, p)
+	}
+	rank := func(p promise) int {
+		return -slices.Index([]protocol.Outcome{protocol.Held, protocol.NeedsJury, protocol.Unverifiable, protocol.Violated}, cmp.Or(p.Verdict, &protocol.Verdict{}).Outcome)
+	}
+	slices.SortStableFunc(list, func(a, b promise) int { return rank(a) - rank(b) })
+	return list
+}
+
+// valueOf writes a pact's value as it is typed.
+func valueOf(raw jsontext.Value, comma string) string {
+	var names []string
+	if json.Unmarshal(raw, &names) == nil {
+		return strings.Join(names, comma)
+	}
+	if text := ""; json.Unmarshal(raw, &text) == nil {
+		return text
+	}
+	return string(raw)
+}

@@ -1,0 +1,84 @@
+package receipts
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/surety-dev/surety/internal/accounts"
+	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/evidence"
+	"github.com/surety-dev/surety/internal/fault"
+	"github.com/surety-dev/surety/protocol"
+)
+
+// Issue judges, signs and stores a receipt, all or nothing.
+func (s *Service) Issue(ctx context.Context, c accounts.Caller, id string, req protocol.IssueRequest, bad protocol.FieldErrors) (protocol.RawJSON, error) {
+	r, err := s.toIssue(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	if !c.Is(r.agent) {
+		return nil, fault.NotYours("only the agent issues a receipt")
+	}
+	if slices.ContainsFunc(bad, func(f protocol.FieldError) bool { return f.Pointer == "/pacts" }) {
+		return nil, fault.New(fault.Invalid, "pacts_are_pre_hoc", "pacts are signed into the draft, before the work, and cannot be given at issue").At("/pacts")
+	}
+	how := closing{by: protocol.ClosedByIssue, record: inline(req.Runtime, evidence.ReadNative, &bad), content: req.Runtime}
+	if err := cmp.Or(fault.Fields(fault.CodeInvalid, bad), s.open(r)); err != nil {
+		return nil, err
+	}
+	if err := s.drain(ctx, r); err != nil {
+		return nil, err
+	}
+	issue := func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
+		if err := s.issueStatement(w, c, r, req, &how); err != nil {
+			return nil, nil, err
+		}
+		return s.close(ctx, q, w, *r, how)
+	}
+	w := &db.Write{}
+	receipt, closed, err := issue(s.DB, w, r)
+	if err != nil {
+		return nil, err
+	}
+	view, err := closed.view("")
+	if err != nil {
+		return nil, err
+	}
+	if err := s.commit(ctx, c, w, receipt, view); !db.IsStale(err) {
+		return view, err
+	} else if db.IsFromMemory(ctx) {
+		s.memory.surprised()
+		return nil, err
+	}
+	// The draft changed while it was being judged. Under its lock it cannot again.
+	view, err = s.closeLocked(ctx, id, issue)
+	return view, accounts.Replayed(err)
+}
+
+// toIssue returns the draft. One from memory has its first revision, so no evidence and no calls in flight.
+func (s *Service) toIssue(ctx context.Context, c accounts.Caller, id string) (*stored, error) {
+	switch r, remembered := s.memory.take(id); {
+	case !db.IsFromMemory(ctx):
+		return s.visible(ctx, c, id)
+	case remembered:
+		return r, nil
+	}
+	return nil, errMissing
+}
+
+func (s *Service) issueStatement(w *db.Write, c accounts.Caller, r *stored, req protocol.IssueRequest, how *closing) error {
+	st, err := s.Accounts.Statement(w, c.Account, protocol.ActionIssue, req.AgentSignature)
+	if st == nil {
+		return err
+	}
+	if st.ReceiptID != r.id || st.DraftDigest != r.draftDigest {
+		return accounts.BadSignature("the statement must name this receipt, and its draft_digest %s", r.draftDigest)
+	}
+	if want := cmp.Or(how.record, &evidence.Record{}).Digest; st.RuntimeDigest != want {
+		return accounts.BadSignature("the statement's runtime_digest must be %q, that of the runtime member as it is sent", want)
+	}
+	how.did, how.signature = *c.DID, req.AgentSignature
+	return nil
+}
