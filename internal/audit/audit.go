@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -89,9 +90,9 @@ func (a *auditor) found(check, subject, format string, args ...any) {
 
 // same compares stored values with the true ones, given as triples of a name and the two.
 func (a *auditor) same(check, subject string, triples ...any) {
-	for i := 0; i < len(triples); i += 3 {
-		if stored, truth := text(triples[i+1]), text(triples[i+2]); stored != truth {
-			a.found(check, subject, "%s is stored as %.200s, and should be %.200s", triples[i], stored, truth)
+	for triple := range slices.Chunk(triples, 3) {
+		if stored, truth := text(triple[1]), text(triple[2]); stored != truth {
+			a.found(check, subject, "%s is stored as %.200s, and should be %.200s", triple[0], stored, truth)
 		}
 	}
 }

@@ -136,7 +136,7 @@ func serveAsset(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "public, max-age=86400")
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if name := r.PathValue("name"); name == "style.css" || name == "icon.svg" {
-		http.ServeFileFS(w, r, files, "assets/"+name)
+		http.ServeFileFS(w, r, files, "assets/"+name) //nolint:gosec // It is one of two names.
 	} else {
 		w.WriteHeader(http.StatusNotFound)
 	}

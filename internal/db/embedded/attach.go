@@ -25,7 +25,7 @@ func Attach(ctx context.Context, dataDir string) (url string, release func(), er
 	p, err := Start(ctx, dataDir, slog.New(slog.DiscardHandler))
 	if errors.Is(err, ErrInUse) {
 		p = &Postgres{dir: dir}
-		if p.folder, err = os.Open(dir); err == nil {
+		if p.folder, err = os.Open(filepath.Clean(dir)); err == nil {
 			return p.URL(), p.release, nil
 		}
 	}
