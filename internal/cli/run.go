@@ -138,14 +138,27 @@ func childEnv(base, id string, p protocol.Pacts, observe bool) []string {
 		direct := strings.TrimPrefix(cmp.Or(os.Getenv("no_proxy"), os.Getenv("NO_PROXY"))+",127.0.0.1", ",")
 		vars = append(vars, "NO_PROXY="+direct, "no_proxy="+direct)
 	}
-	const background = "ANTHROPIC_DEFAULT_HAIKU_MODEL"
-	if observe || pacts.ModelBreach(p, cmp.Or(os.Getenv(background), "claude-haiku-4-5")) == nil {
+	if observe {
 		return vars
 	}
-	for _, model := range append([]string{p.Model}, append(slices.Clip(p.ApprovedModels), os.Getenv("ANTHROPIC_MODEL"))...) {
-		if strings.Contains(model, "claude") && !strings.Contains(model, "*") && pacts.ModelBreach(p, model) == nil {
-			return append(vars, background+"="+model)
-		}
+	return append(vars, claudeModels(p)...)
+}
+
+// claudeModels points Claude Code at a model that the pacts allow, where its own choice might break them.
+func claudeModels(p protocol.Pacts) (vars []string) {
+	const main, background = "ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL"
+	named := append([]string{p.Model}, append(slices.Clip(p.ApprovedModels), os.Getenv(main))...)
+	at := slices.IndexFunc(named, func(model string) bool {
+		return strings.Contains(model, "claude") && !strings.Contains(model, "*") && pacts.ModelBreach(p, model) == nil
+	})
+	if at < 0 {
+		return nil
+	}
+	if os.Getenv(main) == "" {
+		vars = append(vars, main+"="+named[at])
+	}
+	if pacts.ModelBreach(p, cmp.Or(os.Getenv(background), "claude-haiku-4-5")) != nil {
+		vars = append(vars, background+"="+named[at])
 	}
 	return vars
 }

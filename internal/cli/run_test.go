@@ -36,7 +36,7 @@ func alone(t *testing.T) {
 	}))
 	t.Cleanup(provider.Close)
 	for name, value := range map[string]string{
-		"XDG_STATE_HOME": t.TempDir(), "ANTHROPIC_BASE_URL": provider.URL, "OPENAI_BASE_URL": provider.URL, "SURETY_API_KEY": "", "ANTHROPIC_DEFAULT_HAIKU_MODEL": "",
+		"XDG_STATE_HOME": t.TempDir(), "ANTHROPIC_BASE_URL": provider.URL, "OPENAI_BASE_URL": provider.URL, "SURETY_API_KEY": "", "ANTHROPIC_DEFAULT_HAIKU_MODEL": "", "ANTHROPIC_MODEL": "",
 	} {
 		t.Setenv(name, value)
 	}
@@ -44,8 +44,8 @@ func alone(t *testing.T) {
 
 func TestRunWithNoServer(t *testing.T) {
 	alone(t)
-	out := run(t, 7, "run", "--pact", "max_cost_usd=0.003", "--pact", "model=claude-sonnet-4-5", "--", "sh", "-c", runaway+`; echo "<$ANTHROPIC_DEFAULT_HAIKU_MODEL>"; exit 7`)
-	assert.Regexp(t, `(?s)<claude-sonnet-4-5>.*Prevented: .*max_cost_usd +held +spent \$0.0018`, out)
+	out := run(t, 7, "run", "--pact", "max_cost_usd=0.003", "--pact", "model=claude-sonnet-4-5", "--", "sh", "-c", runaway+`; echo "<$ANTHROPIC_MODEL $ANTHROPIC_DEFAULT_HAIKU_MODEL>"; exit 7`)
+	assert.Regexp(t, `(?s)<claude-sonnet-4-5 claude-sonnet-4-5>.*Prevented: .*max_cost_usd +held +spent \$0.0018`, out)
 	assert.Regexp(t, `(?s)No model call went through.*unverifiable`, run(t, 3, "run", "--gate", "--pact", "max_cost_usd=1", "--", "true"))
 	assert.Contains(t, run(t, 0, "run", "--record", transcript, "--pact", "no_external_api_calls=true", "--", "true"), "violated")
 	assert.Contains(t, run(t, 124, "run", "--pact", "max_runtime_seconds=0.4", "--", "sh", "-c", `trap "" TERM; sleep 600`), "stopped to keep")
