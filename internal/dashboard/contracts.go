@@ -6,8 +6,10 @@ import (
 	"html/template"
 	"math"
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/surety-dev/surety/internal/chart"
 	"github.com/surety-dev/surety/internal/defection"
@@ -32,6 +34,29 @@ func (v *visit) fill(fields []field) (form *reader) {
 	return form
 }
 
+// fieldOfPointer turns the API's pointer to a figure into the name of its input.
+var fieldOfPointer = strings.NewReplacer("/contract/session/", "your_", "/contract/peer/", "their_", "/contract/", "", "/", "", "_usd", "", "_per_period", "",
+	"termination_", "", "minimum_", "", "peer_commitment", "peer_stake", "outside_", "", "buyer_", "", "prepaid_steps", "prepaid")
+
+var stepPointer = regexp.MustCompile(`^/steps/\d+/`)
+
+// labelled names each fault once, by its input's label.
+func labelled(p *protocol.Problem, fields []field) *protocol.Problem {
+	faults := p.Errors
+	p.Errors = nil
+	for _, fault := range faults {
+		name := fieldOfPointer.Replace(stepPointer.ReplaceAllString(fault.Pointer, ""))
+		if at := slices.IndexFunc(fields, func(f field) bool { return f.Name == name }); at >= 0 {
+			side, _, _ := strings.Cut(name, "_")
+			fault.Pointer, fault.Detail = "", map[string]string{"your": "If you leave: ", "their": "If they leave: "}[side]+fields[at].Label+" "+fault.Detail
+		}
+		if !slices.Contains(p.Errors, fault) {
+			p.Errors = append(p.Errors, fault)
+		}
+	}
+	return p
+}
+
 func sideFields(side string, examples ...string) (fields []field) {
 	for i, f := range [][2]string{
 		{"value", "Value each period ($)"}, {"fee", "Termination fee ($)"}, {"penalty", "Penalty per period left ($)"},
@@ -48,7 +73,9 @@ func (r *reader) side(name string) protocol.Side {
 		MinimumCommitmentUSD: r.money(name + "_commitment"), PaymentPerPeriodUSD: r.money(name + "_payment"),
 	}
 	if growth := r.money(name + "_growth"); growth != nil {
-		s.GrowthBP = new(int64(math.Round(growth.Float() * 100)))
+		if s.GrowthBP = new(int64(math.Round(growth.Float() * 100))); growth.Sign() < 0 || growth.Float() > 100 {
+			r.bad.Add("/"+name+"_growth", "is from 0 to 100")
+		}
 	}
 	return s
 }
@@ -67,7 +94,7 @@ func exitCosts(v *visit) error {
 	contract := protocol.Contract{Periods: form.whole("periods"), PeerCommitmentUSD: form.money("peer_stake"), Session: form.side("your"), Peer: form.side("their")}
 	e, err := exitcost.Evaluate(protocol.EvaluationRequest{Contract: &contract})
 	if err = cmp.Or(form.err(), err); err != nil {
-		v.Problem = v.problemOf(err)
+		v.Problem = labelled(v.problemOf(err), d.Fields)
 		return show(v, "contracts", "Contracts", &d)
 	}
 	if d.Result = &e; e.CounterOffer != nil {
@@ -129,7 +156,7 @@ func bondQuote(v *visit) error {
 		req.Steps = append(req.Steps, step)
 	}
 	if quote, err := defection.Quote(req); cmp.Or(form.err(), err) != nil {
-		v.Problem = v.problemOf(cmp.Or(form.err(), err))
+		v.Problem = labelled(v.problemOf(cmp.Or(form.err(), err)), d.Fields)
 	} else {
 		d.Quote = quoteViewOf(quote)
 	}

@@ -84,7 +84,7 @@ func New(config Config) *Site {
 	s.add("/agents", anyone, agentList, nil)
 	s.add("/agents/{handle}", anyone, agentPage, nil)
 	s.add("/engagements", signedIn, engagementList, nil)
-	s.add("/engagements/{id}", signedIn, engagementPage, map[string]action{"directive": sendDirective})
+	s.add("/engagements/{id}", signedIn, engagementPage, map[string]action{"directive": sendDirective, "contest": contestForfeit})
 	s.add("/defections", signedIn, defections, nil)
 	s.add("/contracts", anyone, exitCosts, nil)
 	s.add("/contracts/bond", anyone, bondQuote, nil)

@@ -2,10 +2,13 @@ package dashboard
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/surety-dev/surety/internal/disputes"
+	"github.com/surety-dev/surety/internal/render"
+	"github.com/surety-dev/surety/internal/slashing"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -39,16 +42,37 @@ func (d *disputeData) Likely(pact string) bool {
 	return !slices.ContainsFunc(d.Receipt.Verdicts, func(v protocol.Verdict) bool { return v.Pact == pact && v.Outcome == protocol.Held })
 }
 
+// Findings returns the figures that a ruling can state. On appeal they start as the first ruling's, which would otherwise be lost.
+func (d *disputeData) Findings() (f struct {
+	Fields   []field
+	Withheld bool
+}) {
+	var first protocol.Ruling
+	if len(d.Rulings) > 0 {
+		first = d.Rulings[0]
+	}
+	f.Fields, f.Withheld = []field{{"owed_usd", "Owed ($)", render.Or(first.OwedUSD, protocol.Money.String, "")}}, first.Withheld
+	for _, pact := range d.Pacts {
+		if observed, stated := first.Observed[pact]; stated {
+			f.Fields = append(f.Fields, field{"observed/" + pact, "True figure for " + pact, observed.String()})
+		} else if slashing.Measured(pact) {
+			f.Fields = append(f.Fields, field{"observed/" + pact, "True figure for " + pact, ""})
+		}
+	}
+	return f
+}
+
 func disputePage(v *visit) error {
 	var d disputeData
 	if err := into(v, &d.Dispute, at("/v1/disputes", v.r.PathValue("id"))); err != nil {
 		return err
 	}
 	if d.ReceiptID != "" {
-		if err := into(v, &d.Receipt, at("/v1/receipts", d.ReceiptID)); err != nil {
+		var all protocol.Page[protocol.Dispute]
+		if err := errors.Join(into(v, &d.Receipt, at("/v1/receipts", d.ReceiptID)), into(v, &all, "/v1/disputes?receipt_id="+d.ReceiptID)); err != nil {
 			return err
 		}
-		d.Promises = promises(d.Receipt.Pacts, d.Receipt.Verdicts)
+		d.Promises = ruled(promises(d.Receipt.Pacts, d.Receipt.Verdicts), all.Data)
 	}
 	for _, event := range d.Events {
 		if event.Vote != nil {
@@ -81,9 +105,11 @@ var disputeActions = map[string]action{
 func rule(v *visit) (string, error) {
 	form, req := reader{Values: v.form}, protocol.RulingRequest{Outcome: protocol.DisputeStatus(v.text("outcome")), Reason: v.text("reason")}
 	if req.Outcome == protocol.DisputeUpheld {
-		// To the API an empty list is all of them, which is the opposite of what no tick says.
-		if req.Pacts, req.OwedUSD = v.form["pacts"], form.money("owed_usd"); v.form.Has("has_pacts") && req.Pacts == nil {
-			form.bad.Add("/pacts", "tick at least one pact to uphold, or dismiss")
+		req.Pacts, req.OwedUSD, req.Withheld, req.Observed = form.pacts(), form.money("owed_usd"), v.form.Has("withheld"), map[string]protocol.Money{}
+		for _, pact := range req.Pacts {
+			if observed := form.money("observed/" + pact); observed != nil {
+				req.Observed[pact] = *observed
+			}
 		}
 	}
 	if err := form.err(); err != nil {

@@ -50,6 +50,10 @@ func sendDirective(v *visit) (string, error) {
 	return v.back(), post(v, at("/v1/engagements", v.r.PathValue("id"), "log"), protocol.MessageRequest{Type: "directive", Text: v.text("text")})
 }
 
+func contestForfeit(v *visit) (string, error) {
+	return fileDispute(v, protocol.DisputeRequest{EngagementID: v.r.PathValue("id"), Reason: v.text("reason")})
+}
+
 func defections(v *visit) error {
 	var d struct {
 		protocol.DefectionStats

@@ -96,7 +96,7 @@ type badge struct{ Tone, Sign, Text string }
 func badgeOf(status any) badge {
 	b := badge{"plain", "•", words(status)}
 	switch strings.ToLower(fmt.Sprint(status)) {
-	case "held", "issued", "completed", "paid", "done", "delivered", "kept", "verified", "witnessed", "exit_cost_within_bounds", "no_exit_costs":
+	case "held", "issued", "completed", "paid", "done", "delivered", "kept", "verified", "witnessed", "contest_won", "exit_cost_within_bounds", "no_exit_costs":
 		b.Tone, b.Sign = "good", "✓"
 	case "violated", "pact_violation", "upheld", "broken", "abandoned", "failed", "asymmetric_leverage_detected", "lock_in_extraction_detected":
 		b.Tone, b.Sign = "bad", "✕"

@@ -21,7 +21,7 @@ import (
 
 // submit runs a form's action. If that is refused, the form's page is shown again with what was typed.
 func (v *visit) submit(again page, actions map[string]action) error {
-	errForeign := refusal(http.StatusForbidden, "The form came from another site, or from an earlier session. Open the page again.")
+	errForeign := refusal(http.StatusForbidden, "The form came from another site. Open the page again.")
 	if v.site.origins.Check(v.r) != nil {
 		return errForeign
 	}
@@ -39,8 +39,13 @@ func (v *visit) submit(again page, actions map[string]action) error {
 		v.form = v.r.PostForm
 	}
 	act := actions[v.form.Get("do")]
-	if act == nil || (v.Me != nil && subtle.ConstantTimeCompare([]byte(v.form.Get("token")), []byte(v.Token())) != 1) {
+	if act == nil {
 		return errForeign
+	}
+	if v.Me != nil && subtle.ConstantTimeCompare([]byte(v.form.Get("token")), []byte(v.Token())) != 1 {
+		if v.Problem = refusal(http.StatusForbidden, "The form is from an earlier session, so nothing was done. Check it, and send it again as "+v.Me.Name()+"."); again == nil {
+			return v.Problem
+		}
 	}
 	if v.Problem == nil {
 		next, err := act(v)

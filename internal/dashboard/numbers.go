@@ -43,4 +43,12 @@ func (r *reader) whole(name string) int {
 	return n
 }
 
+// pacts returns those that are ticked. To the API an empty list is the default, which is not what no tick says.
+func (r *reader) pacts() []string {
+	if r.Has("has_pacts") && !r.Has("pacts") {
+		r.bad.Add("/pacts", "need at least one tick")
+	}
+	return r.Values["pacts"]
+}
+
 func (r *reader) err() error { return fault.Fields(fault.CodeInvalid, r.bad) }

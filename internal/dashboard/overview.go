@@ -7,27 +7,22 @@ import (
 	"html/template"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/surety-dev/surety/internal/chart"
-	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/protocol"
 )
 
-// task is something that waits for the visitor.
-type task struct{ Status, Link, What, Why string }
-
 type overviewData struct {
-	Stats                protocol.ViolationStats
-	Empty                bool
-	Tasks                []task
+	Stats protocol.ViolationStats
+	Empty bool
+	waitingList
 	ByDay, ByPact, Spend template.HTML
 	Capped, OverCap      int
 	SpentUSD, CapsUSD    protocol.Money
 }
 
-// The overview reads this many of the latest receipts, and lists this many tasks of each kind.
-const overviewReceipts, tasksOfAKind = 100, 4
+// overviewReceipts is how many of the latest receipts the overview reads.
+const overviewReceipts = 100
 
 func overview(v *visit) (err error) {
 	var d overviewData
@@ -35,7 +30,7 @@ func overview(v *visit) (err error) {
 	if err := errors.Join(into(v, &d.Stats, "/v1/stats/violations"), into(v, &latest, fmt.Sprint("/v1/receipts?limit=", overviewReceipts))); err != nil {
 		return err
 	}
-	if d.Tasks, err = waiting(v); err != nil {
+	if d.waitingList, err = waiting(v); err != nil {
 		return err
 	}
 	days := chart.Lines{Title: "Violations by day", XLabel: "Day (UTC)", YLabel: "Violations", X: upTo(len(d.Stats.ByDay)), XText: dayAxis(d.Stats.ByDay[0].Name), WholeX: true, WholeY: true, Columns: true, Series: []chart.Series{{}}}
@@ -73,60 +68,4 @@ func (d *overviewData) spend(receipts []protocol.Receipt) chart.Bars {
 	slices.SortStableFunc(bars.Bars, func(a, b chart.Bar) int { return cmp.Compare(b.Value, a.Value) })
 	bars.Bars = bars.Bars[:min(mostAgents, len(bars.Bars))]
 	return bars
-}
-
-// waiting lists what the visitor can act on now, among the latest of each kind.
-func waiting(v *visit) (tasks []task, err error) {
-	var violations, drafts protocol.Page[protocol.Receipt]
-	var own, queue protocol.Page[protocol.Dispute]
-	var offers protocol.Page[protocol.Offer]
-	if v.Me.IsJudge() {
-		err = into(v, &queue, "/v1/disputes?queue=true&limit=10")
-	}
-	if !v.Me.Admin {
-		err = errors.Join(err, into(v, &violations, "/v1/receipts?pact_violation=true&buyer="+v.Me.Handle), into(v, &drafts, "/v1/receipts?status=draft&buyer="+v.Me.Handle),
-			into(v, &own, "/v1/disputes"), into(v, &offers, "/v1/offers?limit=10"))
-	}
-	kinds := map[string]int{}
-	add := func(t task) {
-		if kinds[t.Status]++; kinds[t.Status] <= tasksOfAKind {
-			tasks = append(tasks, t)
-		}
-	}
-	for _, d := range queue.Data {
-		add(task{string(d.Status), "/disputes/" + d.ID, d.Reason, "A dispute with " + d.Agent + " needs a ruling"})
-	}
-	for _, r := range violations.Data {
-		if r.Unsigned.DisputeID == nil && v.site.Clock().Sub(*r.ClosedAt) < v.site.DisputeWindow {
-			add(task{"violated", "/receipts/" + r.ID, r.Task, r.Agent + " " + complaint(r.Verdicts)})
-		}
-	}
-	for _, r := range drafts.Data {
-		if r.Unsigned.AcceptedAt == nil {
-			add(task{"draft", "/receipts/" + r.ID, r.Task, r.Agent + " asks you to accept its pacts"})
-		}
-	}
-	for _, d := range own.Data {
-		if mayAppeal(v, &d) {
-			add(task{"ruling", "/disputes/" + d.ID, d.Reason, "It went against you. You can appeal until " + when(d.DueAt)})
-		}
-	}
-	for _, o := range offers.Data {
-		add(task{"offer", "/engagements/" + o.EngagementID, o.Title, o.Buyer + " offers " + usd(&o.ValueUSD)})
-	}
-	return tasks, err
-}
-
-func complaint(verdicts []protocol.Verdict) string {
-	var broken []string
-	for _, v := range verdicts {
-		if v.Outcome == protocol.Violated {
-			broken = append(broken, v.Pact)
-		}
-	}
-	return "broke " + strings.Join(broken, " and ")
-}
-
-func mayAppeal(v *visit, d *protocol.Dispute) bool {
-	return !d.Final && d.Status != protocol.DisputeAppealed && v.Is(disputes.Loser(d))
 }

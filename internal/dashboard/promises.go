@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/strictjson"
 	"github.com/surety-dev/surety/protocol"
 )
@@ -17,6 +18,8 @@ import (
 type promise struct {
 	Name, Value string
 	Verdict     *protocol.Verdict
+	// Cleared and Upheld are what the standing rulings make of it.
+	Cleared, Upheld bool
 }
 
 // Observed is what the evidence showed, in the pact's own unit.
@@ -50,6 +53,24 @@ func promises(pacts protocol.Pacts, verdicts []protocol.Verdict) (list []promise
 		return -slices.Index([]protocol.Outcome{protocol.Held, protocol.NeedsJury, protocol.Unverifiable, protocol.Violated}, cmp.Or(p.Verdict, &protocol.Verdict{}).Outcome)
 	}
 	slices.SortStableFunc(list, func(a, b promise) int { return rank(a) - rank(b) })
+	return list
+}
+
+// Violated reports whether its verdict is violated, and no ruling has cleared it.
+func (p promise) Violated() bool {
+	return p.Verdict != nil && p.Verdict.Outcome == protocol.Violated && !p.Cleared
+}
+
+// ruled marks the promises that a receipt's disputes have cleared or found broken.
+func ruled(list []promise, filed []protocol.Dispute) []promise {
+	var all []*protocol.Dispute
+	for i := range filed {
+		all = append(all, &filed[i])
+	}
+	rulings := disputes.Rulings(all)
+	for i, p := range list {
+		list[i].Cleared, list[i].Upheld = slices.Contains(rulings.Cleared, p.Name), slices.Contains(rulings.Broken, p.Name)
+	}
 	return list
 }
 

@@ -74,6 +74,9 @@ type receiptData struct {
 	// Signature is what is wrong with it, if anything. Proof is nil until the receipt is in the log.
 	Signature error
 	Proof     *protocol.Verified
+	// Disputable are the pacts that the visitor could dispute, and Breached is true if one of them is violated.
+	Disputable []promise
+	Breached   bool
 	// Reason is a complaint drawn from the verdicts.
 	Reason                                  string
 	IsParty, IsBuyer, MayCancel, MayDispute bool
@@ -101,7 +104,7 @@ func receiptPage(name string) page {
 		for _, run := range timeline.Runs {
 			d.Runs = append(d.Runs, runViewOf(run, d.Pacts.MaxCostUSD))
 		}
-		d.Promises = promises(d.Pacts, d.Verdicts)
+		d.Promises = ruled(promises(d.Pacts, d.Verdicts), d.Disputes.Data)
 		d.Witnessed = slices.ContainsFunc(d.Records.Data, func(e protocol.StoredEvidence) bool { return e.Level == protocol.Witnessed })
 		d.offer(v)
 		return show(v, name, render.Clip(d.Task, 80), &d)
@@ -129,17 +132,19 @@ func (d *receiptData) offer(v *visit) {
 	d.IsParty = d.IsBuyer || v.Is(d.Agent)
 	d.MayCancel = v.CanWrite() && d.ClosedAt == nil && (d.IsBuyer || (d.IsParty && d.Unsigned.AcceptedAt == nil))
 	var reasons []string
-	for _, verdict := range d.Verdicts {
-		if verdict.Outcome == protocol.Violated {
-			reasons = append(reasons, verdict.Pact+": "+verdict.Reason)
+	for _, p := range d.Promises {
+		if p.Violated() {
+			d.Breached, reasons = true, append(reasons, p.Name+": "+p.Verdict.Reason)
+		}
+		if p.Verdict != nil && (d.IsBuyer || p.Violated() || p.Verdict.Outcome == protocol.Unverifiable) {
+			d.Disputable = append(d.Disputable, p)
 		}
 	}
 	if d.IsBuyer {
 		d.Reason = strings.Join(reasons, "\n")
 	}
-	against := reasons != nil || slices.ContainsFunc(d.Verdicts, func(v protocol.Verdict) bool { return v.Outcome == protocol.Unverifiable })
 	filed := slices.ContainsFunc(d.Disputes.Data, func(dispute protocol.Dispute) bool { return (dispute.FiledBy == d.Agent) != d.IsBuyer })
-	d.MayDispute = v.CanWrite() && d.IsParty && d.ClosedAt != nil && d.Status != protocol.StatusCancelled && len(d.Verdicts) > 0 && (d.IsBuyer || against) && !filed &&
+	d.MayDispute = v.CanWrite() && d.IsParty && d.ClosedAt != nil && d.Status != protocol.StatusCancelled && len(d.Disputable) > 0 && !filed &&
 		v.site.Clock().Sub(*d.ClosedAt) < v.site.DisputeWindow
 }
 
@@ -153,7 +158,16 @@ func simply(root string) action {
 var receiptActions = map[string]action{
 	"accept": simply("/v1/receipts"), "cancel": simply("/v1/receipts"),
 	"dispute": func(v *visit) (string, error) {
-		d, err := send[protocol.Dispute](v, http.MethodPost, "/v1/disputes", protocol.DisputeRequest{ReceiptID: v.r.PathValue("id"), Reason: v.text("reason")})
-		return "/disputes/" + d.ID + "?done=dispute", err
+		form := reader{Values: v.form}
+		req := protocol.DisputeRequest{ReceiptID: v.r.PathValue("id"), Reason: v.text("reason"), Pacts: form.pacts()}
+		if err := form.err(); err != nil {
+			return "", err
+		}
+		return fileDispute(v, req)
 	},
+}
+
+func fileDispute(v *visit, req protocol.DisputeRequest) (string, error) {
+	d, err := send[protocol.Dispute](v, http.MethodPost, "/v1/disputes", req)
+	return "/disputes/" + d.ID + "?done=dispute", err
 }

@@ -24,7 +24,7 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	version := hex.EncodeToString(ids.Hash(string(style))[:4])
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
 		"usd": usd, "when": when, "words": words, "sentence": sentence, "badge": badgeOf, "percent": percent, "points": render.Points, "clip": render.Clip,
-		"join": strings.Join, "list": func(items ...string) []string { return items }, "terms": render.PoolTerms, "count": count, "closed": closedAt,
+		"join": strings.Join, "lower": strings.ToLower, "list": func(items ...string) []string { return items }, "terms": render.PoolTerms, "count": count, "closed": closedAt,
 		"flags": flags, "isTrue": func(b *bool) bool { return *b }, "isDay": func(s string) bool { _, err := time.Parse(time.DateOnly, s); return err == nil },
 		"style": func() string { return "/assets/style.css?v=" + version },
 	}).ParseFS(files, "templates/_*.html"))

@@ -2,8 +2,11 @@ package dashboard
 
 import (
 	"errors"
+	"maps"
 	"net/http"
+	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/surety-dev/surety/internal/accounts"
@@ -42,7 +45,32 @@ func signInPage(v *visit) error {
 		}
 		v.Problem = v.problemOf(err)
 	}
-	return show(v, "signin", "Sign in", struct{ Confirm bool }{v.Query("code") != "" && v.Problem == nil})
+	return show(v, "signin", "Sign in", signInData{Confirm: v.Query("code") != "" && v.Problem == nil})
+}
+
+type signInData struct {
+	Confirm bool
+	// Unsent is what was typed into a form whose session had ended, and Action where to sign in and go back to it.
+	Unsent []string
+	Action string
+}
+
+// askToSignIn answers a stranger at a page for accounts. The text of a form is handed back.
+func askToSignIn(v *visit) error {
+	d := signInData{Action: "/sign-in?" + url.Values{"next": {v.r.URL.RequestURI()}}.Encode()}
+	if v.r.Body = http.MaxBytesReader(v.w, v.r.Body, MaxFormBytes); v.r.Method == http.MethodPost && v.site.origins.Check(v.r) == nil && v.r.ParseForm() == nil {
+		for _, name := range slices.Sorted(maps.Keys(v.r.PostForm)) {
+			if text := strings.Join(v.r.PostForm[name], "\n"); text != "" && !slices.Contains([]string{"do", "token", "nonce", "has_pacts"}, name) {
+				d.Unsent = append(d.Unsent, words(name)+": "+text)
+			}
+		}
+	}
+	if d.Unsent == nil {
+		v.redirect(d.Action)
+		return nil
+	}
+	v.Problem = refusal(http.StatusUnauthorized, "Your session has ended, so nothing was done. Copy what you typed, and sign in again.")
+	return show(v, "signin", "Sign in", d)
 }
 
 func signIn(v *visit) (next string, err error) {

@@ -52,7 +52,7 @@ func (s *Site) handler(who access, serve page) http.Handler {
 		switch {
 		case err != nil:
 		case v.Me == nil && who == signedIn:
-			v.redirect("/sign-in?" + url.Values{"next": {r.URL.RequestURI()}}.Encode())
+			err = askToSignIn(v)
 		default:
 			err = serve(v)
 		}
