@@ -3,6 +3,7 @@ package protocol
 import (
 	"crypto/ed25519"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -31,6 +32,9 @@ type JWKS struct {
 	Keys []JWK `json:"keys"`
 }
 
+// ErrUnknownKey means that a signature is by no key of a set.
+var ErrUnknownKey = errors.New("either the service has rotated its key since the set was fetched, or someone else signed this")
+
 // Find returns the key with the given id.
 func (s JWKS) Find(kid string) (ed25519.PublicKey, error) {
 	for _, k := range s.Keys {
@@ -43,5 +47,5 @@ func (s JWKS) Find(kid string) (ed25519.PublicKey, error) {
 		}
 		return key, nil
 	}
-	return nil, fmt.Errorf("the key set has no key %q", kid)
+	return nil, fmt.Errorf("the key set has no key %q: %w", kid, ErrUnknownKey)
 }

@@ -75,7 +75,7 @@ func OpenCheckpoint(signed string, keys JWKS) (Checkpoint, error) {
 	}
 	opened, err := note.Open([]byte(signed), note.VerifierList(verifiers...))
 	if unknown := (*note.UnverifiedNoteError)(nil); errors.As(err, &unknown) {
-		return c, errors.New("the checkpoint is signed by none of the given keys")
+		return c, fmt.Errorf("the checkpoint is signed by none of the given keys: %w", ErrUnknownKey)
 	} else if err != nil {
 		return c, fmt.Errorf("the checkpoint's signature: %w", err)
 	}
@@ -162,6 +162,36 @@ type Succession struct {
 	// KeptCheckpoint covers the leaves that the database still had. The new log starts with them.
 	KeptCheckpoint string `json:"kept_checkpoint"`
 	Signature      string `json:"signature,omitzero"`
+}
+
+// ErrLost means that the operator has admitted to losing leaves that a checkpoint covers.
+var ErrLost = errors.New("the log has lost leaves")
+
+// Keeps is Extends across successions, whose signatures the caller has checked. It returns an ErrLost
+// for a checkpoint past what its successor kept, and an ErrFork if that is not what the successor starts with.
+func (c Checkpoint) Keeps(old Checkpoint, successions []Succession, hashes tlog.HashReader) error {
+	startsWith := func(other Checkpoint) error {
+		other.Origin = c.Origin
+		return c.Extends(other, hashes)
+	}
+	for _, s := range successions {
+		last, _ := ParseCheckpoint(s.LastCheckpoint) // One that cannot be read has no origin.
+		kept, _ := ParseCheckpoint(s.KeptCheckpoint)
+		if old.Origin == c.Origin || (old.Origin != last.Origin && old.Origin != kept.Origin) {
+			continue
+		}
+		if err := startsWith(kept); err != nil {
+			return err
+		}
+		if old.N <= kept.N {
+			// A log that began after the backup may rightly differ from it.
+			if err := startsWith(old); old.Origin == kept.Origin || !errors.Is(err, ErrFork) {
+				return err
+			}
+		}
+		return fmt.Errorf("%w: %s had %d or more, and the operator admits to keeping %d", ErrLost, old.Origin, max(last.N, old.N), kept.N)
+	}
+	return c.Extends(old, hashes)
 }
 
 // SlashStatement is a slash as it was applied, changed or reversed.

@@ -71,6 +71,9 @@ func VerifyBundle(data []byte, keys JWKS) (v Verified, err error) {
 	if v.Receipt, err = b.chain(v); err != nil {
 		return v, &CheckError{"the chain from draft to receipt", err}
 	}
+	if err := v.Receipt.CheckSummary(); err != nil {
+		return v, &CheckError{"the receipt's agreement with itself", err}
+	}
 	if err := v.Receipt.CheckAgentSignatures(); err != nil {
 		return v, &CheckError{"the agent's own signature", err}
 	}
@@ -137,6 +140,21 @@ func (r *Receipt) Follows(draft *Receipt) bool {
 		return data
 	}
 	return bytes.Equal(terms(r), terms(draft))
+}
+
+// CheckSummary checks that the status and the flag follow from the verdicts, and each record's level from who gave it.
+func (r *Receipt) CheckSummary() error {
+	violated := slices.ContainsFunc(r.Verdicts, func(v Verdict) bool { return v.Outcome == Violated })
+	if r.PactViolation != violated || (r.Status == StatusPactViolation) != violated {
+		return fmt.Errorf("its status, %s, and its pact_violation, %t, do not both follow from its verdicts", r.Status, r.PactViolation)
+	}
+	for _, e := range r.Evidence {
+		witness := slices.Contains(r.Witnesses, e.SubmittedBy) || (r.Buyer != nil && *r.Buyer == e.SubmittedBy)
+		if (e.Level == Witnessed) != witness || (e.SubmittedBy == r.Agent) == witness {
+			return fmt.Errorf("a record from %s cannot have the level %s", e.SubmittedBy, e.Level)
+		}
+	}
+	return nil
 }
 
 // CheckAgentSignatures checks the agent's own statements, if the receipt has any.

@@ -29,6 +29,13 @@ func TestTheAuditNamesEachTampering(t *testing.T) {
 	for _, c := range [][2]string{
 		{`DELETE FROM receipts WHERE id = 'BAD'`, "leaf BAD the log has its receipt"},
 		{`DELETE FROM receipts WHERE id = 'BAD'; DELETE FROM leaves WHERE subject = 'BAD'`, "tree the log the leaves from 0 to 4 are missing"},
+		{`INSERT INTO attestations (subject, kind, document) SELECT id, 'receipt', closed FROM receipts WHERE id = 'BAD'; DELETE FROM receipts WHERE id = 'BAD'`, "leaf BAD the log has its receipt"},
+		{`INSERT INTO attestations (subject, kind, document) SELECT id, 'forfeit', closed FROM receipts WHERE id = 'BAD'; DELETE FROM receipts WHERE id = 'BAD'`, "leaf BAD its forfeit is not in the log"},
+		{`UPDATE disputes SET ` + edit("document", `"owed_usd":"2"`, `"owed_usd":"5000"`), "dispute DISPUTE what is owed is stored as 5000, and should be 2"},
+		{`UPDATE disputes SET ` + edit("document", `"final":true`, `"final":false`) + `; UPDATE evidence SET erased_at = now()`, "evidence BAD a record was erased"},
+		{`UPDATE engagements SET status = 'completed', ` + edit("document", `"status":"broken"`, `"status":"completed"`), "columns ENGAGEMENT its status is stored as completed, and should be broken"},
+		{`UPDATE engagement_agents SET defected_at = NULL`, "columns ENGAGEMENT its agents"},
+		{`UPDATE engagements SET ` + edit("document", `"status":"contestable"`, `"status":"excused"`), "columns ENGAGEMENT the number of excuses"},
 		{`UPDATE receipts SET status = 'issued' WHERE id = 'BAD'`, "columns BAD status is stored as issued, and should be pact_violation"},
 		{`UPDATE receipts SET needs_attention = false, violated = '{}' WHERE id = 'BAD'`, "columns BAD needs_attention"},
 		{`UPDATE receipts SET changed_at = changed_at - interval '1 year' WHERE id = 'BAD'`, "columns BAD changed_at"},

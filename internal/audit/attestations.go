@@ -36,8 +36,11 @@ func (s *span) attestations(ctx context.Context) error {
 				s.settlement(signed)
 				settled[signed.DisputeID]++
 			}
-		default:
+		case "forfeit", "audit_commitment", "succession":
 			claim[struct{}](s, r.Subject, r.Kind, r.Document)
+		default:
+			// It would stand in for a document that was deleted from its own table.
+			s.found("leaf", r.Subject, "a %.40s is stored where none belongs", r.Kind)
 		}
 	}, `SELECT subject, kind, document FROM attestations WHERE `+inSpan("subject")+` ORDER BY subject, seq`, s.after, s.last)
 	for _, list := range s.disputes {

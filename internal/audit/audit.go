@@ -42,17 +42,19 @@ type Finding struct {
 
 // Report is the result of an audit.
 type Report struct {
-	Clean      bool      `json:"clean"`
-	Origin     string    `json:"origin"`
-	Leaves     int64     `json:"leaves"`
-	Queued     int64     `json:"queued"`
-	Signatures int64     `json:"signatures"`
-	Receipts   int64     `json:"receipts"`
-	Records    int64     `json:"records"`
-	Agents     int64     `json:"agents"`
-	Postings   int64     `json:"postings"`
-	Problems   int64     `json:"problems"`
-	Findings   []Finding `json:"findings"`
+	Clean  bool   `json:"clean"`
+	Origin string `json:"origin"`
+	Leaves int64  `json:"leaves"`
+	Queued int64  `json:"queued"`
+	// Successions counts the times that the operator has admitted to losing leaves.
+	Successions int64     `json:"successions"`
+	Signatures  int64     `json:"signatures"`
+	Receipts    int64     `json:"receipts"`
+	Records     int64     `json:"records"`
+	Agents      int64     `json:"agents"`
+	Postings    int64     `json:"postings"`
+	Problems    int64     `json:"problems"`
+	Findings    []Finding `json:"findings"`
 }
 
 // auditor is one audit under way.

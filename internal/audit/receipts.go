@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/surety-dev/surety/internal/blob"
 	"github.com/surety-dev/surety/internal/db"
+	"github.com/surety-dev/surety/internal/disputes"
 	"github.com/surety-dev/surety/internal/ledger"
 	"github.com/surety-dev/surety/internal/receipts"
 	"github.com/surety-dev/surety/protocol"
@@ -23,7 +25,7 @@ type receiptRow struct {
 	Buyer, DisputeID               *string
 	ChangedAt, ExpiresAt           time.Time
 	DisputableUntil                *time.Time
-	NeedsAttention                 bool
+	NeedsAttention, Erased         bool
 	Violated, Outcomes, Evidence   []string
 	LiveDisputes, Bond             int64
 	Draft, Acceptance, Closed      []byte
@@ -31,7 +33,8 @@ type receiptRow struct {
 
 func (s *span) receipts(ctx context.Context) error {
 	return each(ctx, s.q, s.receipt, `
-		SELECT id, agent, status, draft_digest, buyer, dispute_id, changed_at, expires_at, disputable_until, needs_attention, violated, outcomes,
+		SELECT id, agent, status, draft_digest, buyer, dispute_id, changed_at, expires_at, disputable_until, needs_attention,
+		       EXISTS (SELECT 1 FROM evidence WHERE receipt_id = id AND erased_at IS NOT NULL), violated, outcomes,
 		       array(SELECT submitter || ' ' || digest FROM evidence WHERE receipt_id = id), live_disputes, bond_micros, draft, acceptance, closed
 		FROM receipts WHERE `+inSpan("id"), s.after, s.last)
 }
@@ -70,6 +73,9 @@ func (s *span) receipt(row receiptRow) {
 	if row.Bond != 0 {
 		s.same("columns", row.ID, "the bond", row.Bond, ledger.MicrosOf(r.BondUSD))
 	}
+	if err := r.CheckSummary(); err != nil {
+		s.found("columns", row.ID, "%v", err)
+	}
 	if err := r.CheckAgentSignatures(); err != nil {
 		s.found("signature", row.ID, "the agent's own: %v", err)
 	}
@@ -79,6 +85,11 @@ func (s *span) receipt(row receiptRow) {
 			s.found("evidence", row.ID, "the record %s is gone, with no note of its erasure", e.Digest)
 		}
 	}
+	s.disputesOf(row, r)
+}
+
+// disputesOf checks a receipt against its disputes, and what they owe against their rulings.
+func (s *span) disputesOf(row receiptRow, r *protocol.Receipt) {
 	var pointsTo *string
 	live := 0
 	for _, d := range s.disputes[row.ID] {
@@ -90,6 +101,12 @@ func (s *span) receipt(row receiptRow) {
 		}
 	}
 	s.same("dispute", row.ID, "dispute_id", row.DisputeID, pointsTo, "live_disputes", row.LiveDisputes, live)
+	if row.Erased && (live > 0 || r.ClosedAt == nil) {
+		s.found("evidence", row.ID, "a record was erased while it was still needed")
+	}
+	if claim, owed := disputes.Owed(r, s.disputes[row.ID]); claim != nil {
+		s.same("dispute", claim.ID, "what is owed", cmp.Or(claim.Recovery, &protocol.Recovery{}).OwedUSD, owed)
+	}
 }
 
 // tags compares the tags that lists go by with the columns, which have been checked.

@@ -33,7 +33,14 @@ func (a *auditor) tree(ctx context.Context) error {
 	if a.Origin = stored.Origin; haltedBy != nil {
 		a.found("tree", "the log", "it has halted, behind a published checkpoint")
 	}
+	successions, err := translog.Successions(ctx, a.q)
+	if a.Successions = int64(len(successions)); err != nil {
+		a.found("tree", "the log", "a succession cannot be read: %v", err)
+	}
 	for _, old := range a.Checkpoints {
+		if _, err := protocol.OpenCheckpoint(old.Note, a.Keys); err != nil && !errors.Is(err, protocol.ErrUnknownKey) {
+			return fmt.Errorf("the given checkpoint of %d leaves is damaged: %w", old.N, err)
+		}
 		if err := translog.Continues(ctx, a.q, stored, old); err != nil {
 			a.found("tree", "the log", "against the checkpoint of %d leaves: %v", old.N, err)
 		}

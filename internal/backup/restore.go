@@ -18,6 +18,7 @@ import (
 	"github.com/surety-dev/surety/internal/atomicfile"
 	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/keys"
+	"github.com/surety-dev/surety/protocol"
 )
 
 // File is a backup that has been read through, and found whole.
@@ -50,6 +51,15 @@ func Open(archive *zip.Reader) (*File, error) {
 		return nil, fmt.Errorf("it is damaged, or is no backup: %w", err)
 	}
 	return f, nil
+}
+
+// PublicKeys returns the public halves of the backup's keys.
+func (f *File) PublicKeys() (set protocol.JWKS) {
+	private, _ := keys.Parse(f.keys, "the backup") // Restore reports a key file that is damaged.
+	for _, key := range private {
+		set.Keys = append(set.Keys, protocol.NewSigner(key).JWK())
+	}
+	return set
 }
 
 func (f *File) read(t Table, use func(io.Reader) error) error {

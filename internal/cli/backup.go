@@ -2,11 +2,13 @@ package cli
 
 import (
 	"archive/zip"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/atomicfile"
 	"github.com/surety-dev/surety/internal/backup"
+	"github.com/surety-dev/surety/internal/db"
 	"github.com/surety-dev/surety/internal/db/embedded"
 	"github.com/surety-dev/surety/internal/render"
 	"github.com/surety-dev/surety/internal/server"
@@ -70,7 +73,7 @@ func (c *restoreCmd) Run(e *env) error {
 	if err != nil || !accounts.ValidHandle(file.Service) {
 		return badInput(fmt.Errorf("%s has a damaged manifest", c.File))
 	}
-	published, err := c.published(e, file.Service)
+	published, err := c.published(e, file)
 	if err != nil {
 		return badInput(err)
 	}
@@ -87,30 +90,46 @@ func (c *restoreCmd) Run(e *env) error {
 		return err
 	}
 	fmt.Fprintf(e.out, "Restored %s as it was at %s, with %d leaves. Check it with \"surety audit\".\n", file.Service, render.Time(file.At), saved.N)
-	switch {
-	case published == nil:
+	if published == nil {
 		fmt.Fprintln(e.out, "No checkpoint was given. If the log grew after this backup, serving from it forks the log, and monitors will say so.")
-	case published.N > saved.N || published.Origin != saved.Origin:
-		fmt.Fprintf(e.out, "The log had reached %d leaves since, so the server will start only with --start-new-log.\n", published.N)
-		return atomicfile.Replace(translog.CheckpointFile(c.Dir(), file.Service), atomicfile.Bytes([]byte(published.Note)))
+	}
+	conn, err := db.Connect(e.ctx, url)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(e.ctx)
+	for _, last := range published {
+		switch err := translog.Continues(e.ctx, conn, saved, last); {
+		case errors.Is(err, protocol.ErrFork):
+			fmt.Fprintf(e.out, "The backup does not hold the %d leaves that were published, so the server will start only with --start-new-log.\n", last.N)
+			return atomicfile.Replace(translog.CheckpointFile(c.Dir(), file.Service), atomicfile.Bytes([]byte(last.Note)))
+		case err != nil && !errors.Is(err, protocol.ErrLost):
+			return err
+		}
 	}
 	return nil
 }
 
-// published returns the later of the data folder's checkpoint and the one given, or nil.
-func (c *restoreCmd) published(e *env, service string) (*protocol.Checkpoint, error) {
-	own, err := translog.ReadCheckpoint(translog.CheckpointFile(c.Dir(), service))
-	if err != nil || c.Checkpoint == "" {
-		return own, err
+// published returns the data folder's checkpoint and the one given, where there are any, the later first.
+func (c *restoreCmd) published(e *env, file *backup.File) (list []protocol.Checkpoint, err error) {
+	if c.Checkpoint != "" {
+		if list, err = readCheckpoints(e, []string{c.Checkpoint}); err != nil {
+			return nil, err
+		}
+		if !strings.HasPrefix(list[0].Origin, protocol.OriginPrefix(file.Service)) {
+			return nil, errors.New("the checkpoint is another installation's")
+		}
+		if err := undamaged(list[0], file.PublicKeys()); err != nil {
+			return nil, err
+		}
 	}
-	given, err := readCheckpoints(e, []string{c.Checkpoint})
-	switch {
-	case err != nil:
-		return nil, err
-	case !strings.HasPrefix(given[0].Origin, protocol.OriginPrefix(service)):
-		return nil, errors.New("the checkpoint is another installation's")
-	case own != nil && own.N >= given[0].N:
-		return own, nil
+	own, err := translog.ReadCheckpoint(translog.CheckpointFile(c.Dir(), file.Service))
+	if own != nil {
+		list = append(list, *own)
 	}
-	return &given[0], nil
+	// An origin ends in an id, and ids sort by time.
+	slices.SortFunc(list, func(a, b protocol.Checkpoint) int {
+		return cmp.Or(cmp.Compare(b.Origin, a.Origin), cmp.Compare(b.N, a.N))
+	})
+	return list, err
 }

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"archive/zip"
 	"context"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -37,13 +40,47 @@ func (c *exportCmd) Run(e *env) error {
 	if fetch == nil {
 		return badInput(errors.New("the file's name ends in .zip or .csv"))
 	}
+	if !c.Until.IsZero() && !c.Since.Before(c.Until.Time) {
+		return badInput(errors.New("--until must be after --since"))
+	}
 	content, err := fetch(e.ctx, client.ReceiptFilter{Buyer: c.Buyer, Agent: c.Agent, Since: c.Since.Time, Until: c.Until.Time})
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	return atomicfile.Replace(c.File, func(w io.Writer) error {
+	err = atomicfile.Replace(c.File, func(w io.Writer) error {
 		_, err := io.Copy(w, content)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	n, err := countExported(c.File)
+	if err == nil {
+		fmt.Fprintf(e.out, "Wrote %s. Receipts in it: %d.\n", c.File, n)
+	}
+	return err
+}
+
+func countExported(path string) (n int, err error) {
+	if strings.EqualFold(filepath.Ext(path), ".zip") {
+		archive, err := zip.OpenReader(path)
+		if err != nil {
+			return 0, err
+		}
+		return len(archive.File) - 1, archive.Close()
+	}
+	file, err := os.Open(filepath.Clean(path))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	rows := csv.NewReader(file)
+	for n = -1; ; n++ {
+		if _, err := rows.Read(); errors.Is(err, io.EOF) {
+			return n, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
 }

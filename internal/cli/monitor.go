@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -101,18 +103,21 @@ func (c *monitorCmd) look(e *env, keys protocol.JWKS, others []protocol.Checkpoi
 	if err == nil {
 		latest, err = api.Checkpoint(e.ctx, keys)
 	}
-	if m = (monitored{Origin: latest.Origin, Size: latest.N}); old != nil {
-		others = append([]protocol.Checkpoint{*old}, others...)
-		if old.Origin == latest.Origin {
+	if m = (monitored{Origin: latest.Origin, Size: latest.N}); old != nil && err == nil {
+		if err = keeps(e, api, keys, latest, *old); old.Origin == latest.Origin {
 			m.PreviousSize = &old.N
+		} else if err == nil || errors.Is(err, protocol.ErrLost) {
+			if err = fmt.Errorf("%w; --accept-new-log follows the new log", cmp.Or(err, protocol.ErrLost)); c.AcceptNewLog {
+				err = nil
+			}
 		}
 	}
 	for i := 0; i < len(others) && err == nil; i++ {
-		if err = latest.Extends(others[i], api.LogHashes(e.ctx, latest.Tree)); err != nil && others[i].Origin != latest.Origin {
-			err = c.succession(e, api, keys, others[i], err)
-		}
+		err = keeps(e, api, keys, latest, others[i])
 	}
 	switch {
+	case errors.As(err, new(exit)):
+		return m, err
 	case errors.Is(err, protocol.ErrFork):
 		// The two signed checkpoints together are the proof.
 		kept := os.WriteFile(c.State+".conflict", []byte(latest.Note), 0o600)
@@ -131,23 +136,28 @@ func isNetwork(err error) bool {
 	return errors.As(err, &network) || errors.Is(err, io.ErrUnexpectedEOF) || (errors.As(err, &problem) && problem.Status >= http.StatusTooManyRequests)
 }
 
-// succession explains a change of origin that the operator has admitted to, and accepts it if told to.
-func (c *monitorCmd) succession(e *env, api *client.Client, keys protocol.JWKS, old protocol.Checkpoint, fork error) error {
-	info, err := api.LogInfo(e.ctx)
-	if err != nil {
+// keeps checks the latest checkpoint against an older one, which may be of an earlier log.
+func keeps(e *env, api *client.Client, keys protocol.JWKS, latest, old protocol.Checkpoint) (err error) {
+	if err := undamaged(old, keys); err != nil {
 		return err
 	}
-	for _, s := range info.Successions {
-		document, _ := json.Marshal(s) // It was decoded from JSON.
-		last, _ := protocol.ParseCheckpoint(s.LastCheckpoint)
-		kept, _ := protocol.ParseCheckpoint(s.KeptCheckpoint)
-		if protocol.Verify(document, keys) != nil || (last.Origin != old.Origin && kept.Origin != old.Origin) {
-			continue
+	var info protocol.LogInfo
+	if old.Origin != latest.Origin {
+		if info, err = api.LogInfo(e.ctx); err != nil {
+			return err
 		}
-		if c.AcceptNewLog {
-			return nil
-		}
-		return fmt.Errorf("%w. The operator admits to keeping %d of its %d leaves; --accept-new-log follows the new log", fork, kept.N, max(last.N, old.N))
 	}
-	return fork
+	signed := slices.DeleteFunc(info.Successions, func(s protocol.Succession) bool {
+		document, _ := json.Marshal(s) // It was decoded from JSON.
+		return protocol.Verify(document, keys) != nil
+	})
+	return latest.Keeps(old, signed, api.LogHashes(e.ctx, latest.Tree))
+}
+
+// undamaged refuses a checkpoint whose signature fails, which would accuse an honest log. One by an unknown key passes.
+func undamaged(c protocol.Checkpoint, keys protocol.JWKS) error {
+	if _, err := protocol.OpenCheckpoint(c.Note, keys); err != nil && !errors.Is(err, protocol.ErrUnknownKey) {
+		return badInput(fmt.Errorf("the given checkpoint of %d leaves is damaged: %w", c.N, err))
+	}
+	return nil
 }

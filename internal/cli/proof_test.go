@@ -1,6 +1,8 @@
 package cli_test
 
 import (
+	"bytes"
+	"errors"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -11,8 +13,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/mod/sumdb/tlog"
 
 	"github.com/surety-dev/surety/internal/db/dbtest"
+	"github.com/surety-dev/surety/internal/keys"
 	"github.com/surety-dev/surety/internal/server"
 	. "github.com/surety-dev/surety/internal/servertest"
 	"github.com/surety-dev/surety/protocol"
@@ -39,7 +43,15 @@ func TestVerifyNeedsNoServer(t *testing.T) {
 	agent, buyer := s.User("scribe"), s.User("acme")
 	text := as(t, s, buyer.Key)(0, "bundle", violation(t, s, agent, buyer))
 	bundle, keys, archive := write(t, dir, "bundle.json", "\ufeff"+strings.ReplaceAll(text, "\n", "\r\n")), keysFile(t, s), filepath.Join(dir, "q4.zip")
-	as(t, s, buyer.Key)(0, "export", archive, "--since", "90d")
+	for _, file := range []string{archive, filepath.Join(dir, "q4.csv")} {
+		assert.Contains(t, as(t, s, buyer.Key)(0, "export", file, "--since", "90d"), "Receipts in it: 1.")
+		as(t, s, buyer.Key)(2, "export", file, "--since", "1d", "--until", "2d")
+	}
+	empty, renamed := filepath.Join(dir, "empty.zip"), filepath.Join(dir, "renamed.zip")
+	assert.Contains(t, as(t, s, buyer.Key)(0, "export", empty, "--until", "90d"), "Receipts in it: 0.")
+	assert.Contains(t, run(t, 0, "verify", empty, "--jwks", keys), "All 0 bundles")
+	require.NoError(t, os.WriteFile(renamed, bytes.ReplaceAll(Must(os.ReadFile(archive))(t), []byte("bundles/rcp_0"), []byte("bundles/rcp_1")), 0o600))
+	assert.Contains(t, run(t, 1, "verify", renamed, "--jwks", keys), "is a copy of the bundle")
 	require.NoError(t, s.Close(t.Context()))
 
 	out := run(t, 0, "verify", bundle, "--jwks", keys)
@@ -84,6 +96,11 @@ func TestABackupRestoresWholeAndAnOldOneCannotForkTheLog(t *testing.T) {
 	whole[len(whole)/2] ^= 1
 	assert.Contains(t, run(t, 2, at(dbtest.URL(t), t.TempDir(), "restore", write(t, dir, "bad.zip", string(whole)))...), "damaged")
 	assert.Contains(t, as(t, s, "")(0, "monitor", "--state", state), "first checkpoint")
+	kept := write(t, dir, "kept", string(Must(os.ReadFile(state))(t)))
+	typo := write(t, dir, "typo", strings.Replace(string(Must(os.ReadFile(state))(t)), "\n4\n", "\n99\n", 1))
+	assert.Contains(t, as(t, s, "")(2, "monitor", "--state", state, "--with", typo), "is damaged")
+	assert.Contains(t, run(t, 2, at(s.DatabaseURL, s.Config.DataDir, "audit", "--checkpoint", typo)...), "is damaged")
+	assert.Contains(t, run(t, 2, at(dbtest.URL(t), t.TempDir(), "restore", file, "--checkpoint", typo)...), "is damaged")
 	violation(t, s, agent, buyer)
 	assert.Contains(t, as(t, s, "")(0, "monitor", "--state", state), "has 8 leaves, and has kept the 4")
 
@@ -112,11 +129,73 @@ func TestABackupRestoresWholeAndAnOldOneCannotForkTheLog(t *testing.T) {
 	info := Must(next.Admin.LogInfo(t.Context()))(t)
 	require.Len(t, info.Successions, 1)
 	assert.Equal(t, string(Must(os.ReadFile(state))(t)), info.Successions[0].LastCheckpoint)
-	assert.Contains(t, as(t, next, "")(1, "monitor", "--state", state), "admits to keeping 4 of its 8 leaves")
+	assert.Contains(t, as(t, next, "")(1, "monitor", "--state", state), "had 8 or more, and the operator admits to keeping 4")
+	lost := write(t, dir, "lost", info.Successions[0].LastCheckpoint)
 	as(t, next, "")(0, "monitor", "--state", state, "--accept-new-log")
 	as(t, next, "")(0, "monitor", "--state", state)
 	run(t, 0, "verify", write(t, dir, "bundle.json", as(t, next, buyer.Key)(0, "bundle", id)), "--jwks", keysFile(t, next))
-	run(t, 0, at(config.DatabaseURL, s.Config.DataDir, "audit")...)
+
+	// A succession excuses neither what it lost, nor a change to what it kept.
+	other := Must(protocol.ParseCheckpoint(info.Successions[0].KeptCheckpoint))(t)
+	other.Hash[0]++
+	forged := write(t, dir, "forged", Must(signerOf(t, s).SignCheckpoint(other.Origin, other.Tree))(t).Note)
+	as(t, next, "")(0, "monitor", "--state", state, "--with", kept)
+	assert.Contains(t, run(t, 0, at(config.DatabaseURL, config.DataDir, "audit", "--checkpoint", kept)...), "has lost leaves")
+	for file, want := range map[string]string{lost: "admits to keeping 4", forged: "its first 4 leaves are not those"} {
+		assert.Contains(t, as(t, next, "")(1, "monitor", "--state", state, "--accept-new-log", "--with", file), want)
+		assert.Contains(t, run(t, 1, at(config.DatabaseURL, config.DataDir, "audit", "--checkpoint", file)...), want)
+	}
+
+	// The old log's larger checkpoint must not displace the new log's.
+	second := filepath.Join(dir, "second.zip")
+	run(t, 0, at(config.DatabaseURL, config.DataDir, "backup", second)...)
+	as(t, next, agent.Key)(0, "bundle", find(`rcp_\w+`, as(t, next, agent.Key)(0, "draft", "One more")))
+	require.NoError(t, next.Close(t.Context()))
+	config.DatabaseURL, config.StartNewLog = dbtest.URL(t), false
+	assert.Contains(t, run(t, 0, at(config.DatabaseURL, config.DataDir, "restore", second, "--checkpoint", lost)...), "the 6 leaves")
+	_, err = server.Start(t.Context(), config, slog.New(slog.DiscardHandler))
+	require.ErrorIs(t, err, protocol.ErrFork)
+}
+
+func signerOf(t *testing.T, s *Server) *protocol.Signer {
+	t.Helper()
+	return protocol.NewSigner(Must(keys.ReadFile(s.Config.KeyFile()))(t)[0])
+}
+
+func TestVerifyCatchesAnOperatorThatSignsAFalseSummary(t *testing.T) {
+	t.Parallel()
+	s, dir := Start(t), t.TempDir()
+	agent, buyer := s.User("scribe"), s.User("acme")
+	text, signer := as(t, s, buyer.Key)(0, "bundle", violation(t, s, agent, buyer)), signerOf(t, s)
+	// forge signs a changed receipt, and a log of two leaves that holds it.
+	forge := func(change func(*protocol.Receipt)) string {
+		var b protocol.Bundle
+		type plain protocol.Receipt
+		var r plain
+		require.NoError(t, errors.Join(json.Unmarshal([]byte(text), &b), json.Unmarshal(b.Receipt, &r)))
+		change((*protocol.Receipt)(&r))
+		r.Signature = ""
+		sealed := Must(protocol.Seal(signer, r))(t)
+		first, second := tlog.RecordHash(protocol.Leaf("draft", r.DraftDigest)), tlog.RecordHash(protocol.Leaf("receipt", sealed.Digest))
+		origin, _, _ := strings.Cut(b.Checkpoint, "\n")
+		return write(t, dir, "forged.json", string(Must(protocol.Seal(signer, protocol.Bundle{
+			Kind: b.Kind, Version: b.Version, Draft: b.Draft, Receipt: sealed.JSON,
+			Proofs:     []protocol.Proof{{Kind: "draft", Digest: r.DraftDigest, Hashes: []string{second.String()}}, {Kind: "receipt", Digest: sealed.Digest, Index: 1, Hashes: []string{first.String()}}},
+			Checkpoint: Must(signer.SignCheckpoint(origin, tlog.Tree{N: 2, Hash: tlog.NodeHash(first, second)}))(t).Note,
+		}))(t).JSON))
+	}
+	args := []string{"--jwks", keysFile(t, s), "--evidence", transcript}
+	assert.Contains(t, run(t, 0, append([]string{"verify", forge(func(*protocol.Receipt) {})}, args...)...), "the run began before the draft")
+	for want, change := range map[string]func(*protocol.Receipt){
+		"its status, issued":    func(r *protocol.Receipt) { r.Status = protocol.StatusIssued },
+		"pact_violation, false": func(r *protocol.Receipt) { r.PactViolation = false },
+		"the level witnessed":   func(r *protocol.Receipt) { r.Evidence[0].Level = protocol.Witnessed },
+		"pre_hoc true":          func(r *protocol.Receipt) { r.PreHoc = new(true) },
+		"models gpt-5":          func(r *protocol.Receipt) { r.Runtime.Models = &[]string{"gpt-5"} },
+		"limit 99":              func(r *protocol.Receipt) { r.Verdicts[1].Limit = "99" },
+	} {
+		assert.Contains(t, run(t, 1, append([]string{"verify", forge(change)}, args...)...), want)
+	}
 }
 
 func TestARunningServerHaltsWhenItsDatabaseGoesBack(t *testing.T) {

@@ -2,13 +2,16 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/surety-dev/surety/internal/evidence"
 	"github.com/surety-dev/surety/internal/pacts"
+	"github.com/surety-dev/surety/internal/render"
 	"github.com/surety-dev/surety/protocol"
 )
 
@@ -29,21 +32,28 @@ func (c *verifyCmd) judgeAgain(e *env, r *protocol.Receipt) error {
 	if err != nil {
 		return badInput(err)
 	}
-	summary := func(verdicts []protocol.Verdict) (list []string) {
-		for _, v := range verdicts {
-			list = append(list, strings.TrimSpace(v.Pact+" "+string(v.Outcome)+" "+v.Observed))
-		}
-		return list
-	}
-	signed, again := summary(r.Verdicts), summary(pacts.Verify(pacts.InputOf(r, records, prices)).Verdicts)
+	result := pacts.Verify(pacts.InputOf(r, records, prices))
+	signed, again := findings(r.Verdicts, cmp.Or(r.Runtime, &protocol.Runtime{}), r.PreHoc), findings(result.Verdicts, &result.Runtime, result.PreHoc)
 	if slices.Equal(signed, again) {
 		return nil
 	}
+	without := func(list, other []string) []string {
+		return slices.DeleteFunc(slices.Clone(list), func(item string) bool { return slices.Contains(other, item) })
+	}
+	signed, again = without(signed, again), without(again, signed)
 	err = fmt.Errorf("the receipt says %q, and the evidence gives %q", signed, again)
 	if own := (protocol.Verifier{Version: pacts.Version, Prices: prices.ID()}); r.Verifier != nil && *r.Verifier != own {
 		err = fmt.Errorf("%w; it was judged by rules %s and prices %s, and these are %s and %s (see --prices)", err, r.Verifier.Version, r.Verifier.Prices, own.Version, own.Prices)
 	}
 	return &protocol.CheckError{Check: "running the pacts again", Err: err}
+}
+
+// findings lists what a judgment found, without the wording, which a release may change.
+func findings(verdicts []protocol.Verdict, run *protocol.Runtime, preHoc *bool) (list []string) {
+	for _, v := range verdicts {
+		list = append(list, fmt.Sprintf("%s %s (observed %s, limit %s, offenders %v, conflict %t)", v.Pact, v.Outcome, cmp.Or(v.Observed, "-"), cmp.Or(v.Limit, "-"), v.Offenders, v.Conflict))
+	}
+	return append(list, "models "+strings.Join(*cmp.Or(run.Models, &[]string{"unknown"}), ", "), "cost "+render.Or(run.CostUSD, protocol.Money.String, "unknown"), "pre_hoc "+render.Or(preHoc, strconv.FormatBool, "unknown"))
 }
 
 func (c *verifyCmd) records(e *env, r *protocol.Receipt) (map[string]*evidence.Record, error) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -117,7 +118,7 @@ func (c *verifyCmd) archive(keys protocol.JWKS) (verification, error) {
 		return verification{}, &protocol.CheckError{Check: "reading the archive", Err: err}
 	}
 	defer archive.Close()
-	bundles, violations := 0, 0
+	seen, violations := map[string]bool{}, 0
 	for _, file := range archive.File {
 		if path.Ext(file.Name) != ".json" {
 			continue
@@ -128,18 +129,21 @@ func (c *verifyCmd) archive(keys protocol.JWKS) (verification, error) {
 			v, err = verifyStream(in, keys)
 			_ = in.Close() // It was only read.
 		}
+		if err == nil && (path.Base(file.Name) != v.Receipt.ID+".json" || seen[v.Receipt.ID]) {
+			err = fmt.Errorf("it is a copy of the bundle of %s", v.Receipt.ID)
+		}
 		if err != nil {
 			return verification{}, &protocol.CheckError{Check: file.Name, Err: err}
 		}
-		if bundles++; v.Receipt.PactViolation {
+		if seen[v.Receipt.ID] = true; v.Receipt.PactViolation {
 			violations++
 		}
 	}
-	if bundles == 0 {
+	if _, err := fs.Stat(archive, "receipts.csv"); len(seen) == 0 && err != nil {
 		return verification{}, &protocol.CheckError{Check: "reading the archive", Err: errors.New("it holds no bundle")}
 	}
 	return verification{
-		Verified: true, Proved: []string{fmt.Sprintf("All %d bundles verify, and %d of them show a violation.", bundles, violations)},
+		Verified: true, Proved: []string{fmt.Sprintf("All %d bundles verify, and %d of them show a violation.", len(seen), violations)},
 		NotProved: []string{"That the archive holds every receipt of its period.", "That the CSV, which is not signed, agrees with the bundles."},
 	}, nil
 }

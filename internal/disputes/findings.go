@@ -60,6 +60,17 @@ func number(text string) *protocol.Money {
 	return &n
 }
 
+// Owed returns the buyer's dispute among a receipt's, or nil, and what their rulings owe the buyer.
+func Owed(r *protocol.Receipt, all []*protocol.Dispute) (claim *protocol.Dispute, owed protocol.Money) {
+	if claim = (&docket{disputes: all}).claim(); claim != nil {
+		judged := slices.DeleteFunc(Rulings(all).Broken, func(pact string) bool {
+			return !slices.ContainsFunc(r.Verdicts, func(v protocol.Verdict) bool { return v.Pact == pact })
+		})
+		_, owed = assess(r, standing(claim), judged)
+	}
+	return claim, owed
+}
+
 // assess returns the slash for the broken pacts, and what the buyer is owed: the
 // overspend on a cost pact, and the price, once, if anything else was broken.
 func assess(r *protocol.Receipt, ruling *protocol.Ruling, broken []string) (inputs []protocol.SlashInput, owed protocol.Money) {

@@ -37,6 +37,14 @@ func Proved(v protocol.Verified) (proved, not []string) {
 	default:
 		not = append(not, "That the records are true or whole. Nobody but the agent gave any.")
 	}
+	if r.PreHoc != nil && !*r.PreHoc {
+		not = append(not, "That the promises came before the work. By its own record, the run began before the draft.")
+	} else if r.PreHoc == nil && r.Status != protocol.StatusDraft {
+		not = append(not, "That the promises came before the work. No record says when the run began.")
+	}
+	if slices.ContainsFunc(v.Leaves, func(l protocol.VerifiedLeaf) bool { return l.Kind == "ruling" }) {
+		not = append(not, "A dispute's history and the amount owed. Only its rulings and payments are in the log.")
+	}
 	return proved, append(not,
 		"The dates. The log proves their order; the times are by the operator's clock.",
 		"That nothing came later, or that others were shown the same log. \"surety monitor --with\" compares this checkpoint with the live log.")

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/surety-dev/surety/internal/atomicfile"
 	"github.com/surety-dev/surety/internal/db"
@@ -42,17 +40,15 @@ func Stored(ctx context.Context, q db.Querier) (c protocol.Checkpoint, haltedBy 
 	return c, haltedBy, err
 }
 
-// Continues returns nil if the stored log extends a checkpoint, or has succeeded its log in public.
-func Continues(ctx context.Context, q db.Querier, stored, old protocol.Checkpoint) error {
+// Continues returns nil if the stored log keeps every leaf of a checkpoint, and otherwise as Checkpoint.Keeps does.
+func Continues(ctx context.Context, q db.Querier, stored, old protocol.Checkpoint) (err error) {
+	var list []protocol.Succession
 	if stored.Origin != old.Origin {
-		list, err := successions(ctx, q)
-		if err != nil || slices.ContainsFunc(list, func(s protocol.Succession) bool {
-			return strings.HasPrefix(s.LastCheckpoint, old.Origin+"\n") || strings.HasPrefix(s.KeptCheckpoint, old.Origin+"\n")
-		}) {
+		if list, err = Successions(ctx, q); err != nil {
 			return err
 		}
 	}
-	return stored.Extends(old, Hashes(ctx, q))
+	return stored.Keeps(old, list, Hashes(ctx, q))
 }
 
 // Latest returns the latest checkpoint, once it is on this server's disk.
@@ -64,7 +60,9 @@ func (l *Log) Latest(ctx context.Context) (protocol.Checkpoint, error) {
 	case err == nil && haltedBy != nil:
 		err = fmt.Errorf("%w: a server has seen the checkpoint\n%s", protocol.ErrFork, *haltedBy)
 	case err == nil && seen != nil:
-		if err = Continues(ctx, l.DB, c, *seen); errors.Is(err, protocol.ErrFork) {
+		if err = Continues(ctx, l.DB, c, *seen); errors.Is(err, protocol.ErrLost) {
+			err = nil
+		} else if errors.Is(err, protocol.ErrFork) {
 			// This stops the replicas that have not seen as much.
 			_, failed := l.DB.Exec(ctx, `UPDATE log SET halted_by = $1 WHERE halted_by IS NULL AND split_part(checkpoint, E'\n', 1) = $2`, seen.Note, c.Origin)
 			err = errors.Join(err, failed)

@@ -131,11 +131,12 @@ func (l *Log) Info(ctx context.Context) (info protocol.LogInfo, err error) {
 		return info, err
 	}
 	info = protocol.LogInfo{Origin: c.Origin, Size: c.N, VerifierKeys: set.VerifierKeys(c.Origin)}
-	info.Successions, err = successions(ctx, l.DB)
+	info.Successions, err = Successions(ctx, l.DB)
 	return info, err
 }
 
-func successions(ctx context.Context, q db.Querier) ([]protocol.Succession, error) {
+// Successions returns the times that the log went on under a new origin, oldest first.
+func Successions(ctx context.Context, q db.Querier) ([]protocol.Succession, error) {
 	return db.Collect(ctx, q, func(row pgx.CollectableRow) (s protocol.Succession, err error) {
 		var document []byte
 		if err = row.Scan(&document); err == nil {
