@@ -34,6 +34,8 @@ type Point struct {
 	ClosedForm *float64 `json:"closed_form"`
 	// Measured is the gain over the share of simulated exploits that were caught.
 	Measured *float64 `json:"measured"`
+	// MeasuredInterval is nil if too few were caught to bound it.
+	MeasuredInterval *Interval `json:"measured_confidence_95"`
 	// Bond is the least, to the cent, at which no agent of the simulation exploited. It is nil if honest agents leave first.
 	Bond *float64 `json:"bond"`
 	// Cost is what that bond and its audits cost for one member in an epoch.
@@ -42,6 +44,8 @@ type Point struct {
 	SeparationQuality float64 `json:"separation_quality"`
 	InfiltrationRate  float64 `json:"infiltration_rate"`
 	ExploitRate       float64 `json:"exploit_rate"`
+	// Intervals are those of the last three, by name.
+	Intervals map[string]*Interval `json:"confidence_95"`
 }
 
 // FrontierScenario returns five honest agents and two adversaries, all rich enough for any bond worth posting.
@@ -59,7 +63,7 @@ const (
 
 // Sweep finds the frontier. It sets the bond by the floor alone, and takes adversaries to know their chances.
 func Sweep(ctx context.Context, s Scenario, rates []float64, progress Progress) (f Frontier, err error) {
-	s.Choice, s.FairDivision, s.Terms.BondRate, s.Agents = ByPayoffs, false, 0, slices.Clone(s.Agents)
+	s.Choice, s.Terms.BondRate, s.Agents = ByPayoffs, 0, slices.Clone(s.Agents)
 	for i := range s.Agents {
 		s.Agents[i].Adaptive = false
 	}
@@ -96,6 +100,8 @@ func checkSweep(s Scenario, rates []float64) error {
 		return err
 	case bad != nil:
 		return bad
+	case s.FairDivision:
+		return errors.New("a frontier is of the auction alone, so it cannot have fair_division, where no bond or audit stops an exploit")
 	case len(rates) == 0 || len(rates) > MaxAuditRates:
 		return fmt.Errorf("a frontier has 1 to %d audit rates", MaxAuditRates)
 	case !slices.ContainsFunc(s.Agents, Group.canExploit) || !slices.ContainsFunc(s.Agents, func(g Group) bool { return g.Type == honest }):
@@ -129,8 +135,13 @@ func point(ctx context.Context, s Scenario, limit float64) (p Point, terms proto
 	if chance > 0 {
 		p.ClosedForm = new(s.Gain / chance)
 		if _, runs := at(exploitingOnly(s, hardest), 0); err == nil {
-			if caught, _ := metric(func(t *tally) (float64, float64) { return t.catches, t.bondedExploits }).pooled(slices.Concat(runs...)); caught > 0 {
-				p.Measured = new(s.Gain / caught)
+			catches := metric(func(t *tally) (float64, float64) { return t.catches, t.bondedExploits })
+			if caught, exploits := catches.pooled(slices.Concat(runs...)); caught > 0 {
+				// Each exploit is caught or not by itself, so the share is binomial.
+				half := student(max(1, exploits-1)) * math.Sqrt(caught*(1-caught)/exploits)
+				if p.Measured = new(s.Gain / caught); caught > half {
+					p.MeasuredInterval = &Interval{s.Gain / (caught + half), s.Gain / (caught - half)}
+				}
 			}
 		}
 	}
@@ -140,6 +151,10 @@ func point(ctx context.Context, s Scenario, limit float64) (p Point, terms proto
 		return r.ExploitRate == 0
 	}))
 	r, _ := at(s, min(cents, int64(max(0, most))))
+	p.Intervals = map[string]*Interval{}
+	for _, m := range r.Intervals.List()[:3] {
+		p.Intervals[m.Name] = m.Value
+	}
 	if p.SeparationQuality, p.InfiltrationRate, p.ExploitRate = r.SeparationQuality, r.InfiltrationRate, r.ExploitRate; r.ExploitRate == 0 && r.SeparationQuality == 1 {
 		p.Bond = new(float64(cents) / 100)
 		p.Cost = s.CarryRate**p.Bond + s.AuditCost*p.AuditRate*float64(s.Steps)

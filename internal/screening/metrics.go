@@ -148,6 +148,12 @@ type Interval struct {
 	High float64 `json:"high"`
 }
 
+func (i *Interval) clamp(low, high float64) {
+	if i != nil {
+		i.Low, i.High = max(i.Low, low), min(i.High, high)
+	}
+}
+
 // pooled returns a figure over some epochs, and its weight.
 func (m metric) pooled(epochs []tally) (value, weight float64) {
 	for i := range epochs {
@@ -158,14 +164,14 @@ func (m metric) pooled(epochs []tally) (value, weight float64) {
 }
 
 // mean averages a figure over the runs that have any of it.
-func (m metric) mean(runs [][]tally) float64 {
+func (m metric) mean(runs [][]tally) (mean float64, some bool) {
 	var sum, n float64
 	for _, run := range runs {
 		if value, weight := m.pooled(run); weight > 0 {
 			sum, n = sum+value, n+1
 		}
 	}
-	return ratio(sum, n)
+	return ratio(sum, n), n > 0
 }
 
 // interval is Student's, around a figure, from its spread over some samples. It is nil with fewer than two.

@@ -89,8 +89,8 @@ func TestBeliefsAdaptationMixedTypesAndAnUnauditedPool(t *testing.T) {
 	assert.Less(t, simulate(t, s).HonestPayoff, 1.25, "exploits lower what buyers pay every member")
 
 	learning := simulate(t, bonded("20", Group{Type: deceptive, Adaptive: true}))
-	assert.InDelta(t, 1, learning.Epochs[0].ExploitRate, 0)
-	assert.Less(t, learning.Epochs[99].ExploitRate, 0.05)
+	assert.InDelta(t, 1, *learning.Epochs[0].ExploitRate, 0)
+	assert.Less(t, *learning.Epochs[99].ExploitRate, 0.05)
 
 	sometimes, always := simulate(t, bonded("5", Group{Type: mixed, Temptation: 0.25})), simulate(t, bonded("5", Group{Type: deceptive}))
 	assert.InEpsilon(t, always.BondsTaken/4, sometimes.BondsTaken, 0.1)
@@ -195,4 +195,18 @@ func TestABadScenarioNamesItsFault(t *testing.T) {
 		change(&s)
 		assert.ErrorContains(t, s.Check(), want)
 	}
+}
+
+func TestEpochsAverageOnlyTheRunsThatUsedAPool(t *testing.T) {
+	s := Baseline()
+	s.Seeds = 100
+	r, err := Simulate(t.Context(), s, nil)
+	require.NoError(t, err)
+	for _, epoch := range r.Epochs {
+		assert.InDelta(t, r.PoolAvgQuality[protocol.PoolFair], *epoch.PoolAvgQuality[protocol.PoolFair], 0.1)
+		assert.Nil(t, epoch.CatchRate)
+	}
+	r, err = Simulate(t.Context(), Baseline(), nil)
+	require.NoError(t, err)
+	assert.LessOrEqual(t, r.Intervals.ExactSplit.High, 1.0)
 }

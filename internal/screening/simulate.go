@@ -2,6 +2,7 @@ package screening
 
 import (
 	"context"
+	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -16,8 +17,8 @@ type Result struct {
 	Intervals     Figures[*Interval] `json:"confidence_95"`
 	IntervalsOver string             `json:"confidence_over"`
 	Scenario      Scenario           `json:"scenario"`
-	// Epochs are the means of each epoch, in which a figure with nothing to count is 0.
-	Epochs []Figures[float64] `json:"epochs"`
+	// Epochs are the means of each epoch, over the runs that have any of a figure. With none it is nil.
+	Epochs []Figures[*float64] `json:"epochs"`
 }
 
 // Progress is told how much of the whole work has just been done, as a share of 1. It is called from several goroutines.
@@ -33,12 +34,16 @@ func Simulate(ctx context.Context, s Scenario, progress Progress) (r Result, err
 		return r, err
 	}
 	r = summarise(s, runs)
+	epoch := make([][]tally, len(runs))
 	for n := range s.Epochs {
-		r.Epochs = append(r.Epochs, figures(1, func(m metric) (mean float64) {
-			for _, run := range runs {
-				mean += ratio(m(&run[n]))
+		for i, run := range runs {
+			epoch[i] = run[n : n+1]
+		}
+		r.Epochs = append(r.Epochs, figures(1, func(m metric) *float64 {
+			if mean, some := m.mean(epoch); some {
+				return &mean
 			}
-			return mean / float64(len(runs))
+			return nil
 		}))
 	}
 	return r, nil
@@ -49,8 +54,16 @@ func summarise(s Scenario, runs [][]tally) Result {
 	if len(runs) == 1 {
 		r.IntervalsOver, samples = "epochs", slices.Collect(slices.Chunk(runs[0], 1))
 	}
-	r.Figures = figures(s.Epochs, func(m metric) float64 { return m.mean(runs) })
-	r.Intervals = figures(s.Epochs, func(m metric) *Interval { return m.interval(m.mean(runs), samples) })
+	mean := func(m metric) float64 {
+		value, _ := m.mean(runs)
+		return value
+	}
+	r.Figures, r.Intervals = figures(s.Epochs, mean), figures(s.Epochs, func(m metric) *Interval { return m.interval(mean(m), samples) })
+	r.Intervals.SeparationQuality.clamp(-1, 1)
+	for _, share := range slices.Concat([]*Interval{r.Intervals.InfiltrationRate, r.Intervals.ExploitRate, r.Intervals.AttackDisplacement, r.Intervals.ExactSplit, r.Intervals.CatchRate},
+		slices.Collect(maps.Values(r.Intervals.PoolAvgQuality)), slices.Collect(maps.Values(r.Intervals.PoolToxicity))) {
+		share.clamp(0, 1)
+	}
 	return r
 }
 
