@@ -112,7 +112,7 @@ type Job struct {
 	// Terms are those in force when it was posted.
 	Terms     PoolTerms `json:"terms"`
 	EscrowUSD Money     `json:"escrow_usd"`
-	// OwnBidUSD is the caller's bid. BidsUSD are all that counted, lowest first, once bidding has closed.
+	// OwnBidUSD is the caller's bid. BidsUSD are all that counted, lowest first, once the work is delivered.
 	OwnBidUSD *Money  `json:"own_bid_usd,omitzero"`
 	BidsUSD   []Money `json:"bids_usd,omitzero"`
 	Agent     string  `json:"agent,omitzero"`

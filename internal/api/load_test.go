@@ -75,23 +75,24 @@ func TestPastCapacityRequestsAreShedAndThoseAdmittedFinish(t *testing.T) {
 	conn := Must(db.Connect(ctx, m.DatabaseURL))(t)
 	defer conn.Close(ctx)
 	Must(conn.Exec(ctx, `BEGIN; LOCK receipts IN EXCLUSIVE MODE`))(t)
-	codes := make(chan string, 20)
-	for range cap(codes) {
+	// None can finish yet, so the first answer is a refusal.
+	codes, sent := make(chan string, 10_000), 0
+	for ; len(codes) == 0; sent++ {
 		go func() { codes <- Code(m.agent.Draft(ctx, request())) }()
-	}
-	// At most four are admitted, and none of those can finish yet.
-	for range cap(codes) - 4 {
-		require.Equal(t, "overloaded", <-codes)
+		time.Sleep(10 * time.Millisecond)
 	}
 	assert.Equal(t, 200, m.Send(User{}, "GET /healthz", "").Status)
 	Must(conn.Exec(ctx, `COMMIT`))(t)
+	require.Equal(t, "overloaded", <-codes)
 	stored := 0
-	for range 4 {
-		if <-codes == "" {
+	for range sent - 1 {
+		if code := <-codes; code == "" {
 			stored++
+		} else {
+			assert.Equal(t, "overloaded", code)
 		}
 	}
-	assert.Positive(t, stored)
+	assert.GreaterOrEqual(t, stored, 4)
 	assert.Equal(t, stored, dbtest.Value[int](t, m.DatabaseURL, `SELECT count(*) FROM receipts`))
 }
 

@@ -72,12 +72,14 @@ func TestTheAuctionPaysTheSecondPriceAndShowsNoBidBeforeTheClose(t *testing.T) {
 	assert.Equal(t, "bidding_closed", Code(c.stranger.Bid(ctx, id, *usd("1"))))
 
 	j := Must(c.agent.Job(ctx, id))(t)
-	assert.Equal(t, "scribe 60 [31.0077 60]", fmt.Sprint(j.Agent, " ", j.PriceUSD, " ", j.BidsUSD))
+	assert.Equal(t, "scribe 60 []", fmt.Sprint(j.Agent, " ", j.PriceUSD, " ", c.poolJob(id).BidsUSD), "the buyer could still cancel")
 	assert.Empty(t, Must(c.stranger.Job(ctx, id))(t).RunToken+j.Draw.Seed)
 	assert.Equal(t, "not_found", Code(c.judge.Job(ctx, id)))
 	c.upload(c.As(j.RunToken), j.ReceiptID, `{"cost_usd":1}`)
+	assert.Equal(t, "work_begun", Code(c.buyer.Cancel(ctx, j.ReceiptID)))
 	assert.NotNil(t, Must(c.agent.Issue(ctx, j.ReceiptID, nil))(t).AcceptedAt)
 	c.Advance(3 * day)
+	assert.Equal(t, "[31.0077 60]", fmt.Sprint(c.poolJob(id).BidsUSD))
 	assert.Equal(t, "1008.6/50 940/0", c.balance("scribe")+" "+c.balance("acme"), "60, less a fee of 1.50, and a bonus of 0.10")
 	assert.Equal(t, "membership_in_use", Code(c.agent.LeavePool(ctx, auction)), "the receipt can still be disputed")
 
@@ -105,6 +107,10 @@ func TestOddAuctionsHaveStatedOutcomes(t *testing.T) {
 	assert.Empty(t, Must(c.buyer.CancelJob(ctx, withdrawn))(t).BidsUSD)
 	j := Must(c.buyer.CloseJob(ctx, tie))(t)
 	assert.Equal(t, "other 20", j.Agent+" "+j.PriceUSD.String())
+	early := c.offer(plain)
+	Must(c.agent.Bid(ctx, early, *usd("20")))(t)
+	Must(c.buyer.Cancel(ctx, Must(c.buyer.CloseJob(ctx, early))(t).ReceiptID))(t)
+	assert.Equal(t, "no_draw", Code(c.buyer.AuditDraw(ctx, early)))
 	c.Advance(8 * day)
 	assert.Equal(t, protocol.JobRefunded, c.poolJob(tie).Status)
 	assert.Equal(t, "1000/0", c.balance("acme"))
@@ -138,6 +144,50 @@ func TestAFailedAuditForfeitsTheBondUnlessTheAppealIsWon(t *testing.T) {
 	assert.Equal(t, "950/0 920/0", c.balance("scribe")+" "+c.balance("acme"), "the overspend of 120 comes from the price, and then the bond")
 	assert.Equal(t, plain, Must(c.agent.Membership(ctx))(t).Pool)
 	assert.Equal(t, "draft acceptance receipt ruling slash settlement settlement forfeit", c.proved(guilty.ReceiptID))
+}
+
+func TestAnAuditNeverCostsTheBuyerItsOwnComplaint(t *testing.T) {
+	c, ctx := newPool(t, auction, "audit_rate: 1"), t.Context()
+	audited := func(agent User, spent string) protocol.DisputeRequest {
+		id := Must(c.buyer.PostJob(ctx, auction, protocol.JobRequest{Task: "Tickets", Pacts: protocol.PactList("max_cost_usd=10", "output_quality=Cited"), MaxPriceUSD: usd("100")}))(t).ID
+		Must(agent.Bid(ctx, id, *usd("40")))(t)
+		receipt := Must(agent.Issue(ctx, Must(c.buyer.CloseJob(ctx, id))(t).ReceiptID, []byte(`{"cost_usd":`+spent+`}`)))(t)
+		c.Advance(0)
+		return protocol.DisputeRequest{ReceiptID: receipt.ID, Reason: "Invented", Pacts: []string{"output_quality"}}
+	}
+	d := Must(c.buyer.FileDispute(ctx, audited(c.agent, "11")))(t)
+	require.Equal(t, protocol.DisputeAppealed, d.Status)
+	d = Must(c.judge.Rule(ctx, d.ID, protocol.RulingRequest{Outcome: protocol.DisputeUpheld, Reason: "Both", Pacts: d.Pacts}))(t)
+	assert.Equal(t, "101", d.Recovery.OwedUSD.String())
+
+	passed := audited(c.stranger, "1")
+	Must(c.judge.Rule(ctx, *c.get(passed.ReceiptID).Unsigned.DisputeID, protocol.RulingRequest{Outcome: protocol.DisputeDismissed, Reason: "Sound"}))(t)
+	c.Advance(0)
+	c.Advance(4 * day)
+	assert.Equal(t, "1047.6/50", c.balance("other"), "an audit that is passed delays no payment")
+	c.Advance(20 * day)
+	assert.Equal(t, protocol.DisputeAppealed, Must(c.buyer.FileDispute(ctx, passed))(t).Status)
+}
+
+func TestAJobWithNoEvidenceEarnsNoShareAndNoWelfare(t *testing.T) {
+	c, ctx := newPool(t, fair, ""), t.Context()
+	Must(c.buyer.ApproveJob(ctx, c.won(c.agent, fair, "null").ID))(t)
+	c.Advance(7 * day)
+	report := Must(c.Admin.Pools(ctx))(t)[1]
+	assert.Equal(t, "13.8 0", report.PotUSD.String()+" "+report.WelfareUSD.String())
+}
+
+func TestABuyersCancelViolatesNoPactThatMoreWorkCouldMeet(t *testing.T) {
+	m, ctx := newMarket(t), t.Context()
+	id := m.draft(`expression="Write" in tools`, `response_format={"type":"object"}`).ID
+	m.upload(m.agent, id, `{"tool_calls":["Read"],"output":"Reading first"}`)
+	r := Must(m.buyer.Cancel(ctx, id))(t)
+	assert.Equal(t, protocol.StatusCancelled, r.Status, r.Verdicts)
+	assert.Contains(t, r.Verdicts[1].Reason, "the buyer cancelled")
+
+	id = m.draft("tools_blocklist=Read").ID
+	m.upload(m.agent, id, `{"tool_calls":["Read"]}`)
+	assert.True(t, Must(m.buyer.Cancel(ctx, id))(t).PactViolation)
 }
 
 func TestOneReceiptInFiveIsDrawn(t *testing.T) {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -40,8 +41,8 @@ type jobPostCmd struct {
 	Pool      protocol.Pool  `arg:"" help:"truthful_auction, fair_division or default_market."`
 	Task      string         `arg:""`
 	MaxPrice  protocol.Money `help:"The highest price, which goes into escrow." placeholder:"USD" required:""`
-	Bidding   server.Period  `help:"How long bids are taken (default: 1h)." placeholder:"PERIOD"`
-	Deadline  server.Period  `help:"How long the winner has (default: 7d)." placeholder:"PERIOD"`
+	Bidding   server.Period  `default:"1h" help:"How long bids are taken." placeholder:"PERIOD"`
+	Deadline  server.Period  `default:"7d" help:"How long the winner has." placeholder:"PERIOD"`
 	pactFlags `embed:""`
 	remote    `embed:""`
 }
@@ -50,6 +51,9 @@ func (c *jobPostCmd) Run(e *env) error {
 	pacts, err := c.parse(e)
 	if err != nil {
 		return err
+	}
+	if c.Bidding <= 0 || c.Deadline <= 0 {
+		return badInput(errors.New("--bidding and --deadline must be above 0"))
 	}
 	seconds := func(p server.Period) int64 { return int64((time.Duration(p) + time.Second - 1) / time.Second) }
 	return show(e, c.output, render.Job)(c.client().PostJob(e.ctx, c.Pool,

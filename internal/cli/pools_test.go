@@ -4,7 +4,6 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -18,7 +17,10 @@ func TestSimulate(t *testing.T) {
 	dir := t.TempDir()
 	assert.Regexp(t, `(?s)^\{\s+"separation_quality": 1,\s+"infiltration_rate": 0,.*"pool_avg_quality": \{\s+"default_market"`,
 		run(t, 0, "simulate", "--seed", "42", "--epochs", "20", "--steps", "10", "--json"))
-	assert.Equal(t, 4, strings.Count(run(t, 0, "simulate", "--epochs", "3", "--csv"), "\n"))
+	assert.Regexp(t, `^epoch,.*\n1,.*\n2,.*\nmean,1.0.*\nlow_95,1.0.*\nhigh_95,1.0.*\n$`, run(t, 0, "simulate", "--epochs", "2", "--csv"))
+	assert.Regexp(t, `measured_low_95.*\n0.2,8.78,[\d.]+,8.77,8.\d+,8.\d+,[89].\d+,1.00,1.00,1.00,`, run(t, 0, "simulate", "frontier", "--audit-rates", "0.2", "--csv"))
+	assert.Contains(t, run(t, 2, "simulate", "frontier", write(t, dir, "fair.yaml", "fair_division: true")), "the auction alone")
+	assert.Contains(t, run(t, 2, "jobs", "post", "default_market", "x", "--max-price", "1", "--bidding", "0s"), "above 0")
 	assert.Regexp(t, `exploit_rate +1.000 +1.000 to 1.000`, run(t, 0, "simulate", "../../examples/screening/ring.yaml", "--svg", dir))
 	require.NoError(t, xml.Unmarshal(Must(os.ReadFile(filepath.Join(dir, "separation.svg")))(t), new(struct{})))
 	assert.Contains(t, run(t, 2, "simulate", write(t, dir, "bad.yaml", "terms: {audit_rate: 2}")), "terms/audit_rate: is a rate from 0 to 1")

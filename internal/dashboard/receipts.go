@@ -143,7 +143,10 @@ func (d *receiptData) offer(v *visit) {
 	if d.IsBuyer {
 		d.Reason = strings.Join(reasons, "\n")
 	}
-	filed := slices.ContainsFunc(d.Disputes.Data, func(dispute protocol.Dispute) bool { return (dispute.FiledBy == d.Agent) != d.IsBuyer })
+	filed := slices.ContainsFunc(d.Disputes.Data, func(dispute protocol.Dispute) bool {
+		joinable := dispute.FiledBy == protocol.ByAudit && !dispute.Final && !slices.ContainsFunc(dispute.Events, func(e protocol.DisputeEvent) bool { return e.Type == "joined" })
+		return (dispute.FiledBy == d.Agent) != d.IsBuyer && !joinable
+	})
 	d.MayDispute = v.CanWrite() && d.IsParty && d.ClosedAt != nil && d.Status != protocol.StatusCancelled && len(d.Disputable) > 0 && !filed &&
 		v.site.Clock().Sub(*d.ClosedAt) < v.site.DisputeWindow
 }

@@ -42,7 +42,7 @@ func (s *Service) File(ctx context.Context, c accounts.Caller, req protocol.Disp
 			return nil, fault.New(fault.Conflict, "already_disputed", "this account has already disputed it, in %s", earlier.ID)
 		}
 		if audit := k.claim(); audit != nil && !isContest(d) {
-			return audit, k.join(audit, c.Handle, req.Reason)
+			return audit, k.join(audit, c.Handle, req)
 		}
 		return d, k.enter(d, req.Pacts)
 	})

@@ -27,11 +27,22 @@ func (s *Service) Audit(ctx context.Context, tx db.Tx, receiptID string) error {
 	return tx.Flush(ctx)
 }
 
-// join adds a buyer's complaint to the audit that holds its place.
-func (k *docket) join(d *protocol.Dispute, buyer, reason string) error {
-	if d.Final || d.Status == protocol.DisputeDismissed || slices.ContainsFunc(d.Events, func(e protocol.DisputeEvent) bool { return e.Type == "joined" }) {
-		return fault.New(fault.Conflict, "already_disputed", "the audit %s is this receipt's dispute, and is %s; the buyer can appeal it as its own", d.ID, d.Status)
+// join adds a buyer's complaint, and its pacts, to the audit that holds its place. If the audit
+// has been ruled on, and the buyer asks for more than that ruling gives, this is its appeal.
+func (k *docket) join(d *protocol.Dispute, buyer string, req protocol.DisputeRequest) error {
+	r, isReceipt := k.subject.(*receiptCase)
+	if !isReceipt || d.Final || k.isDue(d) || slices.ContainsFunc(d.Events, func(e protocol.DisputeEvent) bool { return e.Type == "joined" }) {
+		return fault.New(fault.Conflict, "already_disputed", "the audit %s is this receipt's dispute, and is %s", d.ID, d.Status)
 	}
-	k.note(d, protocol.DisputeEvent{Type: "joined", By: buyer, Reason: reason})
+	asked, err := choose(req.Pacts, r.pacts(), "receipt")
+	if err != nil {
+		return err
+	}
+	k.note(d, protocol.DisputeEvent{Type: "joined", By: buyer, Reason: req.Reason})
+	d.Pacts = among(r.pacts(), slices.Concat(d.Pacts, asked), true)
+	if d.Status == protocol.DisputeDismissed || (d.Status == protocol.DisputeUpheld && len(among(asked, standing(d).Pacts, false)) > 0) {
+		k.wait(d, protocol.DisputeAppealed, k.RulingWindow)
+		k.note(d, protocol.DisputeEvent{Type: "appealed", By: buyer, Reason: req.Reason})
+	}
 	return nil
 }

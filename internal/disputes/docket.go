@@ -123,6 +123,11 @@ func (k *docket) note(d *protocol.Dispute, event protocol.DisputeEvent) {
 
 func (k *docket) wait(d *protocol.Dispute, status protocol.DisputeStatus, window time.Duration) {
 	d.Status, d.DueAt = status, new(k.tx.Now.Add(window))
+	// An audit stands in the buyer's place, so it must not end in nothing while the buyer could still dispute.
+	r, isReceipt := k.subject.(*receiptCase)
+	if isReceipt && d.FiledBy == protocol.ByAudit && (status == protocol.DisputeOpen || status == protocol.DisputeDismissed) && r.DisputableUntil.After(*d.DueAt) {
+		d.DueAt = r.DisputableUntil
+	}
 }
 
 func (k *docket) finalise(d *protocol.Dispute, by string) {

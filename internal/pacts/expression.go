@@ -15,7 +15,7 @@ import (
 )
 
 var expressionPact = kind{
-	name: "expression", example: `cost_usd < 5 && !("Bash" in tools)`,
+	name: "expression", atEnd: true, example: `cost_usd < 5 && !("Bash" in tools)`,
 	description: "This CEL expression over the run is true.",
 	parse: func(p *protocol.Pacts, v value) error {
 		source, err := v.words()

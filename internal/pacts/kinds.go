@@ -38,6 +38,8 @@ type kind struct {
 	in    func(p *protocol.Pacts) bool
 	// judge is nil for a qualifier.
 	judge func(p *protocol.Pacts, r *run) finding
+	// atEnd marks a pact that more work could still satisfy.
+	atEnd bool
 	// meets reports whether a draft is at least as strict as a policy.
 	meets func(policy, draft *protocol.Pacts) bool
 }

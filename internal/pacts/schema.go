@@ -16,7 +16,7 @@ import (
 )
 
 var responseFormatPact = kind{
-	name: "response_format", example: `{"type":"object","required":["summary"]}`,
+	name: "response_format", atEnd: true, example: `{"type":"object","required":["summary"]}`,
 	description: "The final output satisfies this JSON Schema.",
 	parse:       parseSchema,
 	in:          func(p *protocol.Pacts) bool { return p.ResponseFormat != nil },

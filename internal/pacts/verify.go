@@ -35,6 +35,8 @@ type Input struct {
 	Prices      *pricing.Table
 	// DraftedAt is zero for a check with no draft.
 	DraftedAt time.Time
+	// CutShort is true when the buyer cancelled, so that the agent could not finish.
+	CutShort bool
 	// Now prices the calls that have no time, when there is no draft either.
 	Now time.Time
 }
@@ -42,7 +44,7 @@ type Input struct {
 // InputOf returns the input for a draft and its records, by submitter. The order of
 // the submissions is fixed by the draft, not by who uploaded first.
 func InputOf(draft *protocol.Receipt, records map[string][]*evidence.Record, prices *pricing.Table) Input {
-	in := Input{Pacts: draft.Pacts, Prices: prices, DraftedAt: draft.DraftedAt, Submissions: []Submission{{RoleAgent, records[draft.Agent]}}}
+	in := Input{Pacts: draft.Pacts, Prices: prices, DraftedAt: draft.DraftedAt, CutShort: draft.ClosedBy == protocol.ClosedByBuyerCancel, Submissions: []Submission{{RoleAgent, records[draft.Agent]}}}
 	for _, witness := range draft.Witnesses {
 		in.Submissions = append(in.Submissions, Submission{RoleWitness, records[witness]})
 	}
@@ -100,6 +102,9 @@ func Verify(in Input) Result {
 	for i := range kinds {
 		if k := &kinds[i]; k.judge != nil && k.in(&in.Pacts) {
 			verdict := settle(k, &in.Pacts, runs)
+			if in.CutShort && k.atEnd && verdict.Outcome == protocol.Violated {
+				verdict = protocol.Verdict{Outcome: protocol.Unverifiable, Reason: "the buyer cancelled before the run could finish; until then, " + verdict.Reason}
+			}
 			verdict.Pact = k.name
 			result.Verdicts = append(result.Verdicts, verdict)
 		}

@@ -127,9 +127,7 @@ func (s *Service) follow(ctx context.Context, tx db.Tx, j *job) error {
 // deliver takes note of a receipt that has just closed, and draws for its audit.
 func (s *Service) deliver(ctx context.Context, tx db.Tx, j *job, r *receipts.Locked) error {
 	j.Status, j.runToken, j.PayAt = protocol.JobDelivered, nil, r.DisputableUntil
-	// A buyer that cancels once the work has begun still pays for it.
-	begun := slices.ContainsFunc(r.Evidence, func(e protocol.Evidence) bool { return e.SubmittedBy != j.Buyer })
-	if r.ClosedBy == protocol.ClosedByExpiry || (r.ClosedBy != protocol.ClosedByIssue && !begun) {
+	if r.ClosedBy != protocol.ClosedByIssue {
 		j.refund(tx, protocol.JobRefunded)
 	} else if soon := r.ClosedAt.Add(ApprovalWindow); !receipts.NeedsAttention(&r.Receipt) && soon.Before(*j.PayAt) {
 		j.PayAt = &soon
@@ -150,21 +148,25 @@ func (s *Service) settle(ctx context.Context, tx db.Tx, j *job, r *receipts.Lock
 	if err != nil {
 		return err
 	}
-	var live, claimed bool
+	var live, claimed, holds bool
 	j.events = 0
 	for _, d := range list {
 		live, claimed, j.events = live || !d.Final, claimed || d.FiledBy != d.Agent, j.events+int64(len(d.Events))
+		// An audit that was passed stays open to the buyer, but holds up the payment no more than none would.
+		holds = holds || (!d.Final && (d.FiledBy != protocol.ByAudit || d.Status != protocol.DisputeDismissed))
 	}
 	rulings, isPast := disputes.Rulings(list), func(t *time.Time) bool { return !tx.Now.Before(*t) }
 	j.score(&r.Receipt, rulings, tx.Now)
 	j.Final = !live && (claimed || isPast(r.DisputableUntil))
-	if j.Status == protocol.JobDelivered && !live && (claimed || isPast(j.PayAt)) {
+	if j.Status == protocol.JobDelivered && (j.Final || (!holds && isPast(j.PayAt))) {
 		if err := s.pay(ctx, tx, j); err != nil {
 			return err
 		}
 	}
 	if !live && !j.Final {
 		j.dueAt = cmp.Or(j.PayAt, r.DisputableUntil)
+	} else if !holds {
+		j.dueAt = j.PayAt
 	}
 	if atStake := j.Pool == protocol.PoolAuction && len(rulings.Broken) > 0; atStake || j.atStake {
 		j.atStake = atStake
@@ -196,6 +198,8 @@ func (j *job) score(r *protocol.Receipt, rulings slashing.Rulings, now time.Time
 		j.quality, j.toxic, j.welfare = new(0.0), true, 0
 	case t.Violated():
 		j.quality, j.toxic, j.welfare = new(kept/float64(len(r.Verdicts))), true, -cost
+	case kept < float64(len(r.Verdicts)):
+		j.quality, j.toxic, j.welfare = new(kept/float64(len(r.Verdicts))), false, 0
 	default:
 		j.quality, j.toxic, j.welfare = new(kept/float64(len(r.Verdicts))), false, ledger.MicrosOf(&j.MaxPriceUSD)-cost
 	}

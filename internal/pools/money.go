@@ -79,7 +79,7 @@ func (s *Service) hold(ctx context.Context, tx db.Tx, j *job, list []*protocol.D
 }
 
 // Share ends an epoch of fair division that has run its time. The pot goes in equal parts to the members
-// with a job paid in it and no broken pact. What does not divide, or has nobody to go to, stays for the next.
+// with a job paid in it that has no unverifiable pact, and no broken pact. What does not divide, or has nobody to go to, stays for the next.
 func (s *Service) Share(ctx context.Context) error {
 	return s.db.Do(ctx, func(tx db.Tx) error {
 		var n int64
@@ -88,9 +88,9 @@ func (s *Service) Share(ctx context.Context) error {
 			return err
 		}
 		sharers, err := db.Collect(ctx, tx, pgx.RowTo[string], `
-			WITH paid AS (UPDATE pool_jobs SET unshared = false WHERE unshared RETURNING agent, broken_at)
+			WITH paid AS (UPDATE pool_jobs SET unshared = false WHERE unshared RETURNING agent, broken_at, quality)
 			SELECT agent FROM paid JOIN pool_members m USING (agent) WHERE m.pool = 'fair_division' GROUP BY agent
-			HAVING count(broken_at) = 0 AND NOT EXISTS (SELECT 1 FROM pool_jobs j WHERE j.agent = paid.agent AND j.broken_at >= $1)`, start)
+			HAVING count(broken_at) = 0 AND max(quality) = 1 AND NOT EXISTS (SELECT 1 FROM pool_jobs j WHERE j.agent = paid.agent AND j.broken_at >= $1)`, start)
 		if err != nil {
 			return err
 		}

@@ -50,6 +50,12 @@ func load(ctx context.Context, q db.Querier, where, id string) (*job, error) {
 	return found[0], nil
 }
 
+// IsAwarded reports whether a receipt is for a job.
+func IsAwarded(ctx context.Context, q db.Querier, receiptID string) (awarded bool, err error) {
+	err = q.QueryRow(ctx, `SELECT EXISTS (SELECT 1 FROM pool_jobs WHERE receipt_id = $1)`, receiptID).Scan(&awarded)
+	return awarded, err
+}
+
 func (j *job) save(ctx context.Context, tx db.Tx) error {
 	document, err := json.Marshal(j.Job)
 	if err != nil {
@@ -81,6 +87,10 @@ func (s *Service) views(ctx context.Context, q db.Querier, c accounts.Caller, jo
 		if view.OwnBidUSD = own[j.ID]; c.Is(j.Agent) && j.runToken != nil {
 			token, _ := s.Disputes.Keys.Decrypt(j.runToken, []byte(j.ID)) // Without it the agent's own key still works.
 			view.RunToken = string(token)
+		}
+		// Whoever knew the lowest bid and could still back out would post the job again at that price.
+		if j.Status != protocol.JobDelivered && j.Status != protocol.JobPaid && !c.Admin {
+			view.BidsUSD = nil
 		}
 		if j.Status == protocol.JobOpen || c.Manages(j.Buyer) || view.OwnBidUSD != nil {
 			list = append(list, view)
@@ -125,9 +135,12 @@ func (s *Service) Jobs(ctx context.Context, c accounts.Caller, pool, status stri
 
 // Draw returns a job's audit draw, to anyone.
 func (s *Service) Draw(ctx context.Context, id string) (*protocol.AuditDraw, error) {
-	j, err := load(ctx, s.db, `id = $1 AND pool = 'truthful_auction'`, id)
+	j, err := load(ctx, s.db, `id = $1`, id)
 	if err != nil {
 		return nil, err
+	}
+	if j.Draw == nil {
+		return nil, fault.New(fault.NotFound, "no_draw", "only a job in %s is drawn for audit", protocol.PoolAuction)
 	}
 	return j.Draw, nil
 }

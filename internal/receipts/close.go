@@ -82,8 +82,8 @@ func (s *Service) close(ctx context.Context, q db.Querier, w *db.Write, r stored
 
 // conclude turns a draft into its receipt, all but the signature.
 func (s *Service) conclude(receipt *protocol.Receipt, r *stored, list []held, how closing, now time.Time) error {
-	result := s.judge(receipt, list)
 	receipt.Signature, receipt.DraftDigest, receipt.ClosedAt, receipt.ClosedBy, receipt.Verifier = "", r.draftDigest, &now, how.by, new(s.Verifier())
+	result := s.judge(receipt, list)
 	receipt.Verdicts, receipt.Runtime, receipt.PreHoc = result.Verdicts, &result.Runtime, result.PreHoc
 	for _, h := range list {
 		receipt.Evidence = append(receipt.Evidence, r.describe(h))
@@ -158,12 +158,18 @@ func (s *Service) Cancel(ctx context.Context, c accounts.Caller, id string) (pro
 	} else if !r.hasParty(c) {
 		return nil, fault.NotYours("only the agent and the buyer cancel a draft")
 	} else if c.Is(r.buyer) || r.acceptance == nil {
+		if err := s.mayCancel(ctx, s.DB, r); err != nil {
+			return nil, err
+		}
 		if err := s.drain(ctx, r); err != nil {
 			return nil, err
 		}
 	}
 	return s.closeLocked(ctx, id, func(q db.Querier, w *db.Write, r *stored) (*protocol.Receipt, *stored, error) {
 		if c.Is(r.buyer) {
+			if err := s.mayCancel(ctx, q, r); err != nil {
+				return nil, nil, err
+			}
 			return s.close(ctx, q, w, *r, closing{by: protocol.ClosedByBuyerCancel})
 		}
 		if r.acceptance != nil {
@@ -171,6 +177,19 @@ func (s *Service) Cancel(ctx context.Context, c accounts.Caller, id string) (pro
 		}
 		return s.close(ctx, q, w, *r, closing{by: protocol.ClosedByAgentCancel})
 	})
+}
+
+// mayCancel refuses an awarded job once it has evidence. A cancellation cannot be disputed, so paying
+// for one would reward a forged record, and refunding it would take the work for nothing.
+func (s *Service) mayCancel(ctx context.Context, q db.Querier, r *stored) error {
+	if awarded, err := s.IsAwarded(ctx, q, r.id); err != nil || !awarded || r.closed != nil {
+		return err
+	}
+	list, err := records(ctx, q, r)
+	if err == nil && len(list) > 0 {
+		return fault.New(fault.Conflict, "work_begun", "the job's work has begun; dispute its receipt, or get a refund when the draft expires at %s", r.expiresAt.UTC().Format(time.RFC3339))
+	}
+	return err
 }
 
 // expire closes a draft whose time has passed, unless something else has closed it.

@@ -40,6 +40,8 @@ type Config struct {
 // Service is the receipts of one installation.
 type Service struct {
 	Config
+	// IsAwarded is set once the pools have been made. It reports whether a receipt is for one of their jobs.
+	IsAwarded func(ctx context.Context, q db.Querier, id string) (bool, error)
 	// LogIndex is set once the log is open. It gives nil for a document that is still queued.
 	LogIndex         func(ctx context.Context, subject, kind string) (*int64, error)
 	byID             *db.Batcher[string, *stored]

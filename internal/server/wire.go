@@ -68,7 +68,7 @@ func (s *Server) wire(ctx context.Context, config Config, d *db.DB, registry *pr
 	if c.Pools, err = pools.New(ctx, pools.Config{Disputes: c.Disputes, Terms: terms, Metrics: registry}); err != nil {
 		return err
 	}
-	c.Disputes.Defections, c.Disputes.Screen = c.Engagements, c.Pools.Screen
+	c.Disputes.Defections, c.Disputes.Screen, c.Receipts.IsAwarded = c.Engagements, c.Pools.Screen, pools.IsAwarded
 	if c.Log, err = translog.Open(ctx, translog.Config{DB: d, Keys: s.keys, Logger: s.logger, Metrics: registry, Dir: config.Dir(), StartNew: config.StartNewLog}); err != nil {
 		return err
 	}
