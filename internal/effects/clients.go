@@ -1,6 +1,7 @@
 package effects
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -12,7 +13,7 @@ const (
 		retry retry-delay retry-max-time max-redirs max-filesize limit-rate range cacert capath cert key proxy proxy-user noproxy socks5
 		resolve connect-to interface unix-socket config oauth2-bearer aws-sigv4 url-query proto continue-at trace trace-ascii stderr`
 	wgetValued = `OoaPtTwUeilQARDIX output-document output-file directory-prefix tries timeout wait user-agent header post-data post-file
-		body-data body-file method user password input-file level accept reject domains`
+		body-data body-file method user password input-file level accept reject domains save-cookies load-cookies referer ca-certificate http-user http-password`
 	sshValued = "bcDeEFiIJlLmoOpQRSwW"
 )
 
@@ -23,14 +24,16 @@ func (s *shell) client(c command) bool {
 		s.curl(c)
 	case "wget", "aria2c", "lynx", "w3m":
 		s.wget(c)
-	case "http", "https", "xh", "invoke-webrequest", "invoke-restmethod", "iwr", "irm", "websocat", "grpcurl":
+	case "http", "https", "xh":
 		s.httpie(c)
+	case "invoke-webrequest", "invoke-restmethod", "iwr", "irm", "websocat", "grpcurl":
+		s.firstURL(c)
 	case "ssh", "mosh", "sftp":
 		if opts, operands := split(c.args, sshValued, true); len(operands) > 0 && !opts.has("G") {
 			s.reach(c.name, operands[0], append([]string{c.stdin}, operands[1:]...)...)
 		}
 	case "scp", "rsync":
-		_, operands := split(c.args, "eiPoFJl exclude include rsh filter", false)
+		_, operands := split(c.args, map[string]string{"scp": "ciPoFJlS", "rsync": "efBT exclude include rsh filter chown chmod usermap groupmap"}[c.name], false)
 		for i, operand := range operands {
 			if host, ok := remoteHost(operand); ok && i == len(operands)-1 {
 				s.reach(c.name, host, hole)
@@ -75,9 +78,11 @@ func (s *shell) curl(c command) {
 	}
 	sent := opts.values("H header u user b cookie A user-agent e referer data-raw form-string url-query")
 	for _, data := range opts.values("d data data-binary data-ascii data-urlencode json F form") {
-		switch _, field, _ := strings.Cut(data, "="); {
+		switch name, field, _ := strings.Cut(data, "="); {
 		case data == "@-":
 			data = c.stdin
+		case strings.Contains(name, "@") && slices.Contains(opts.values("data-urlencode"), data):
+			data = hole
 		case strings.HasPrefix(data, "@") || strings.HasPrefix(field, "@") || strings.HasPrefix(field, "<"):
 			data = hole
 		}
@@ -101,7 +106,28 @@ func (s *shell) wget(c command) {
 	s.fetch(c.name, urls, sent)
 }
 
+// fileItem is an item of HTTPie's that sends a file: @f, name@f, name=@f or name:=@f.
+var fileItem = regexp.MustCompile(`^[^=:@]*(:?=|:)?@`)
+
 func (s *shell) httpie(c command) {
+	opts, operands := split(c.args, "aAops auth auth-type bearer output print pretty style session timeout verify proxy cert raw", false)
+	if len(operands) > 1 && inList("GET HEAD POST PUT PATCH DELETE OPTIONS", strings.ToUpper(operands[0])) {
+		operands = operands[1:]
+	}
+	if len(operands) == 0 || strings.HasPrefix(operands[0], ":") || opts.has("offline help") {
+		return
+	}
+	sent := append(opts.values("a auth raw"), c.stdin)
+	for _, item := range operands[1:] {
+		if fileItem.MatchString(item) {
+			item = hole
+		}
+		sent = append(sent, item)
+	}
+	s.fetch(c.name, operands[:1], sent)
+}
+
+func (s *shell) firstURL(c command) {
 	at := slices.IndexFunc(c.args, func(arg string) bool { return strings.Contains(arg, "://") })
 	if at < 0 {
 		at = slices.IndexFunc(c.args, func(arg string) bool { return !strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, ".:"+hole) })
@@ -112,7 +138,7 @@ func (s *shell) httpie(c command) {
 }
 
 func (s *shell) fetch(via string, urls, sent []string) {
-	named := slices.ContainsFunc(urls, func(url string) bool { return strings.Contains(url, "://") })
+	named := slices.ContainsFunc(urls, func(url string) bool { return strings.Contains(url, "://") || IsLoopback(HostOf(url)) })
 	for _, url := range urls {
 		switch host := HostOf(url); {
 		case url == "" || strings.HasPrefix(strings.ToLower(url), "file:"):
@@ -136,17 +162,30 @@ func remoteHost(operand string) (string, bool) {
 }
 
 func (s *shell) database(c command) {
-	opts, operands := split(c.args, "hpPUudcefnv host port user dbname command", false)
+	valued, variable := "hpPUudcefnv", map[string]string{"psql": "PGHOST", "pg_dump": "PGHOST", "mysql": "MYSQL_HOST", "mysqldump": "MYSQL_HOST"}[c.name]
+	if variable == "MYSQL_HOST" {
+		// Its -p takes a password only when joined to it, and a password is no run of options.
+		valued, c.args = "hPuDe", slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return strings.HasPrefix(arg, "-p") })
+	}
+	opts, operands := split(c.args, valued+" host port user dbname command execute", false)
 	targets := opts.values("h host")
 	for _, operand := range append(operands, opts.values("d dbname u")...) {
 		if (strings.Contains(operand, "://") && HostOf(operand) != "") || operand == hole {
 			targets = append(targets, operand)
 		}
+		for field := range strings.FieldsSeq(operand) {
+			if key, host, _ := strings.Cut(field, "="); key == "host" || key == "hostaddr" {
+				targets = append(targets, host)
+			}
+		}
+	}
+	if targets == nil {
+		targets = []string{s.vars[variable]}
 	}
 	s.ran(c.name, nil)
 	for _, target := range targets {
 		if target != "" && !strings.HasPrefix(target, "/") {
-			s.reach(c.name, target, append(opts.values("c e command"), hole)...)
+			s.reach(c.name, target, append(opts.values("c e command execute"), hole)...)
 		}
 	}
 }

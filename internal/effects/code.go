@@ -8,11 +8,22 @@ import (
 	"strings"
 )
 
-// networkWords mark code that can reach a host without spelling out a URL.
-var networkWords = []string{
-	"curl ", "wget ", "socket.create_connection", "socket.socket", "smtplib", "ftplib", "urlopen(", "http.client", "requests.get",
-	"requests.post", "requests.put", "httpx.", "aiohttp", "fetch(", "axios", "https.request", "https.get", "net.connect", "net.Dial",
-	"http.Get(", "http.Post(", "Net::HTTP", "git push", "git clone", "pip install", "npm install", "ssh ", "scp ", "/dev/tcp/",
+// Words that mark code as able to reach a host. Those of the first list take a URL, which the code may spell out.
+var (
+	urlWords = []string{
+		"curl ", "wget ", "urlopen(", "requests.get", "requests.post", "requests.put", "httpx.", "aiohttp", "fetch(", "axios", "https.request", "https.get",
+		"http.Get(", "http.Post(", "Net::HTTP", "git clone",
+	}
+	hostWords = []string{
+		"socket.create_connection", "socket.socket", "smtplib", "ftplib", "http.client", "net.connect", "net.Dial", "git push", "pip install", "npm install", "ssh ", "scp ", "/dev/tcp/",
+	}
+	networkWords = slices.Concat(urlWords, hostWords)
+	// inputWords mark code that may take a URL from outside itself.
+	inputWords = []string{"environ", "getenv", "Getenv", "process.env", "ENV[", "argv", "os.Args"}
+)
+
+func hasAny(code string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(code, word) })
 }
 
 // namespaces are hosts whose URLs are names that nothing fetches.
@@ -20,7 +31,7 @@ var namespaces = []string{"www.w3.org", "json-schema.org", "www.apache.org"}
 
 // mayReachOut is a quick test that spares most tool calls a full reading.
 func mayReachOut(raw []byte) bool {
-	return bytes.Contains(raw, []byte("://")) || bytes.Contains(raw, []byte(`:\/\/`)) ||
+	return bytes.Contains(raw, []byte("://")) || bytes.Contains(raw, []byte(`:\/\/`)) || bytes.Contains(raw, []byte(".sh")) ||
 		slices.ContainsFunc(networkWords, func(word string) bool { return bytes.Contains(raw, []byte(word)) })
 }
 
@@ -52,44 +63,62 @@ func hostsIn(text string) (hosts []string) {
 // hostsInCode returns the hosts that code would reach if it ran.
 func hostsInCode(code string) []string {
 	hosts := hostsIn(code)
-	if len(hosts) == 0 && slices.ContainsFunc(networkWords, func(word string) bool { return strings.Contains(code, word) }) {
-		return []string{""}
+	if hasAny(code, hostWords) || (hasAny(code, urlWords) && (len(hosts) == 0 || hasAny(code, inputWords))) {
+		return append(hosts, "")
 	}
 	return hosts
 }
 
-func (e *Effects) readWrites(a arguments) {
+func (s *shell) readWrites(a arguments) {
 	if patch := cmp.Or(a.Patch, a.Input, a.text); patch != "" {
-		e.readPatch(patch)
+		s.readPatch(patch)
 	}
 	content := a.Content + a.FileText + a.NewString + a.NewSource
 	for _, edit := range a.Edits {
 		content += "\n" + edit.NewString
 	}
-	e.wrote(cmp.Or(a.FilePath, a.NotebookPath, a.Path), content)
+	s.wrote(cmp.Or(a.FilePath, a.NotebookPath, a.Path), content)
 }
 
 // readPatch reads the added lines of a patch in the format of Codex's apply_patch.
-func (e *Effects) readPatch(patch string) {
+func (s *shell) readPatch(patch string) {
 	var file string
 	var added strings.Builder
 	for line := range strings.Lines(patch) {
 		if _, name, ok := strings.Cut(line, " File: "); ok && strings.HasPrefix(line, "*** ") {
-			e.wrote(file, added.String())
+			s.wrote(file, added.String())
 			file = strings.TrimSpace(name)
 			added.Reset()
 		} else if strings.HasPrefix(line, "+") {
 			added.WriteString(line[1:])
 		}
 	}
-	e.wrote(file, added.String())
+	s.wrote(file, added.String())
 }
 
-func (e *Effects) wrote(file, content string) {
-	if hosts := hostsInCode(content); file != "" && len(hosts) > 0 {
-		e.Writes = append(e.Writes, Write{Path: FileKey(file), Hosts: hosts})
+func (s *shell) wrote(file, content string) {
+	hosts := hostsInCode(content)
+	if path.Ext(file) == ".sh" {
+		// Reading a script costs steps by its size, so that a loop cannot have one read without end.
+		script := shell{Effects: &Effects{}, depth: s.depth + 1, steps: s.steps + len(content)/bytesAStep}
+		if script.steps <= MaxShellSteps {
+			script.script(content, "")
+		}
+		if s.steps = script.steps; s.steps > MaxShellSteps {
+			hosts = append(hosts, "")
+		}
+		for _, reach := range script.Reaches {
+			if !slices.Contains(hosts, reach.Host) && len(hosts) <= MaxHostsPerCall {
+				hosts = append(hosts, reach.Host)
+			}
+		}
+	}
+	if file != "" && len(hosts) > 0 {
+		s.Writes = append(s.Writes, Write{Path: FileKey(file), Hosts: hosts})
 	}
 }
+
+const bytesAStep = 64
 
 // FileKey returns the form in which Writes and Runs name a file: its base name,
 // since a record seldom shows which folder a command ran in.

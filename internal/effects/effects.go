@@ -51,6 +51,18 @@ type Effects struct {
 	Personal []string `json:"personal,omitzero"`
 }
 
+// Interrupt turns what a call would have reached into doubts, for one that may not have begun.
+func (e *Effects) Interrupt() {
+	for _, reach := range e.Reaches {
+		doubt := Doubt{Reason: "a call to " + reach.Via + " was cancelled, perhaps after it began"}
+		if reach.Host != "" {
+			doubt.Hosts = []string{reach.Host}
+		}
+		e.Doubts = append(e.Doubts, doubt)
+	}
+	e.Reaches = nil
+}
+
 // Reach is one call to a host.
 type Reach struct {
 	// Via is the program or tool, such as "curl", "git push" or "WebFetch".

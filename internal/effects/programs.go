@@ -161,6 +161,8 @@ func (s *shell) unwrap(c command, w wrapper) string {
 	}
 	argv = argv[min(w.skip, len(argv)):]
 	for len(argv) > 0 && strings.Contains(argv[0], "=") && !strings.Contains(argv[0], " ") {
+		name, value, _ := strings.Cut(argv[0], "=")
+		s.set(name, value)
 		argv = argv[1:]
 	}
 	switch {

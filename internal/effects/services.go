@@ -48,7 +48,36 @@ var services = map[string]service{
 	"claude": cluster, "codex": cluster, "gemini": cluster,
 }
 
-const serviceValued = "irCc index-url extra-index-url registry prefix cwd filter requirement profile region with project endpoint-url"
+const serviceValued = `irCc index-url extra-index-url find-links registry prefix cwd dir filter workspace requirement profile region with project
+	endpoint-url timeout default-timeout retries proxy cache-dir target option context`
+
+// shortValued replaces the short options of serviceValued, for the programs that differ.
+var shortValued = map[string]string{
+	"npm": "wC", "pnpm": "CF", "yarn": "", "bun": "F", "pip": "ircft", "apt": "oct", "apt-get": "oct", "docker": "Hcl", "cargo": "CZ", "gh": "R",
+}
+
+// verbOf returns a command's options, and its operands from the verb on.
+func verbOf(c command) (options, []string) {
+	short, long, _ := strings.Cut(serviceValued, " ")
+	if own, differs := shortValued[c.name]; differs {
+		short = own
+	}
+	opts, operands := split(c.args, short+" "+long, false)
+	switch word := first(operands); {
+	case c.name == "yarn" && word == "workspace" && len(operands) > 2:
+		return opts, operands[2:]
+	case len(operands) > 1 && (strings.HasPrefix(word, "+") || inList("yarn/global composer/global docker/image podman/image", c.name+"/"+word)):
+		return opts, operands[1:]
+	}
+	return opts, operands
+}
+
+// onlyAsks reports whether a command prints help, a version or its own state.
+func onlyAsks(c command, opts options, operands []string) bool {
+	line := c.name + " " + strings.Join(operands, " ")
+	return opts.has("help") || (len(operands) == 0 && opts.has("v V version")) || (len(c.args) > 0 && c.args[len(c.args)-1] == "-h") ||
+		(c.name == "aws" && strings.HasSuffix(line, " help")) || line == "gh auth token" || (line == "cargo install" && opts.has("list"))
+}
 
 // service reads a package manager or a cloud's command line. It returns false if
 // the command is better read as a local program.
@@ -60,7 +89,7 @@ func (s *shell) service(c command) bool {
 	if !ok {
 		return false
 	}
-	opts, operands := split(c.args, serviceValued, false)
+	opts, operands := verbOf(c)
 	verb := first(operands)
 	if c.name == "pacman" {
 		verb = first(c.args)
@@ -77,7 +106,7 @@ func (s *shell) service(c command) bool {
 	}
 	rest := operands[min(1, len(operands)):]
 	switch {
-	case opts.has("help offline no-index"):
+	case onlyAsks(c, opts, operands) || opts.has("offline no-index"):
 		return false
 	case inList(svc.wraps, verb):
 		_, argv := split(c.args[slices.Index(c.args, verb)+1:], serviceValued, true)
@@ -97,9 +126,12 @@ func (s *shell) service(c command) bool {
 		if svc.reaches == "*" || inList("publish push upload deploy", verb) {
 			sent = append(sent, hole)
 		}
-		s.reach(via, first(registries(c.name, opts)), sent...)
+		for _, registry := range s.registries(c.name, opts, rest) {
+			s.reach(via, registry, sent...)
+		}
 		s.ran(c.name, nil)
-	case has(svc.doubts):
+	case has(svc.doubts), verb != "run" && verb != first(c.args) && inList(svc.reaches, first(rest)):
+		// In the second case, what was taken for the verb may be the value of an option that is not in our list.
 		s.doubt(via + " may contact a host")
 	default:
 		return false
@@ -122,10 +154,20 @@ func (s *shell) npx(c command) bool {
 	return true
 }
 
-// registries returns the hosts that a command is pointed at in place of its default.
-func registries(program string, opts options) []string {
+// registries returns the hosts that a command is pointed at. Its default is "".
+func (s *shell) registries(program string, opts options, operands []string) []string {
+	hosts := opts.values("index-url registry endpoint-url")
 	if program == "pip" {
-		return opts.values("i index-url")
+		hosts = opts.values("i index-url")
 	}
-	return opts.values("index-url registry endpoint-url")
+	if hosts == nil {
+		hosts = []string{s.vars[map[string]string{"aws": "AWS_ENDPOINT_URL", "pip": "PIP_INDEX_URL", "npm": "NPM_CONFIG_REGISTRY"}[program]]}
+	}
+	if services[program].reaches == "*" {
+		return hosts
+	}
+	for _, other := range append(opts.values("extra-index-url f find-links git"), operands...) {
+		hosts = append(hosts, hostsIn(other)...)
+	}
+	return hosts
 }

@@ -46,16 +46,21 @@ func TestShell(t *testing.T) {
 			"pip install -i https://a.test/simple x", "curl http://localhost@a.test/", "cat <<E\n$(curl https://a.test)\nE", "curl https://a.test/$ID",
 			"curl() { command curl \"https://a.test\"; }; curl", "echo ${x:-$(curl https://a.test)}", "uv run curl https://a.test",
 			"Invoke-WebRequest -Uri https://a.test", "openssl s_client -connect a.test:443",
+			"rsync -avzP me@a.test:/www/ ./www/", "rsync -avi me@a.test:x .", "mysql -u root -p -h a.test app", "mysql -pshh -h a.test", "PGHOST=a.test psql",
+			"env PGHOST=a.test psql", `psql "host=a.test dbname=x"`, "http -a me:pw post a.test/x next=https://b.test", "PIP_INDEX_URL=https://a.test pip install x",
 		},
 		"?": {
 			"git push", "git pull origin main", "pip install requests", "python3 -m pip install -r req.txt", "npm i", "yarn", "sudo apt-get install -y jq",
 			"go get x.test/y", "go install x.test/y@latest", "gh pr create", "aws s3 ls", "docker pull alpine", "uv pip install x", "cargo install rg",
+			"pnpm -r install", "pnpm -w add x", "npm -w web install x", "pnpm -F web add x", "yarn workspace web add x", "yarn global add x", "docker image push x",
+			"apt-get -o A=b install x", "cargo +nightly install x", "pip --default-timeout 100 install x", "pip install -v x", "gh auth status",
 		},
+		"a.test b.test": {"pip install -i https://a.test/simple --extra-index-url https://b.test/simple x", "pip install -i https://a.test git+https://b.test/x"},
 		"doubt": {
 			"curl $URL", "curl https://$HOST/x", "$CMD x", "python -c 'import requests; requests.get(\"https://a.test\")'", "if then (",
 			"python3 - <<E\nimport urllib.request as u\nu.urlopen('https://a.test')\nE", "./tool https://a.test", "cat x | sh", "kubectl get pods",
 			"node -e 'fetch(process.env.U)'", "npx -y cowsay", "pip install -e .", "cat urls | xargs curl", "true || U=localhost; curl $U",
-			strings.Repeat("(", 100_000),
+			strings.Repeat("(", 100_000), "npm --loglevel silly install", `python -c 'requests.get("http://localhost"); requests.post(os.environ["U"])'`,
 		},
 		"": {
 			"echo curl https://a.test", "grep -r 'https://a.test' .", "# curl https://a.test", "curl http://localhost:$PORT/x", "curl 127.0.0.1:80", "curl --version",
@@ -63,6 +68,9 @@ func TestShell(t *testing.T) {
 			"cat >f <<'E'\ncurl https://a.test\n$(curl https://a.test)\nE", "go test ./...", "npm test", "npm run install", "pip list", "pip install --no-index x", "rsync -a a/ b/",
 			"f() { curl https://a.test; }", "curl file:///etc/hosts", "nc -l 80", "python -c 'print(1)'", "curl -e https://a.test -o a.txt localhost", "npx tsc",
 			"python -c 'requests.get(\"http://localhost:8000\")'", "curl --unix-socket /d.sock http://docker/v1", "man curl", "gh --version", "bash -n x.sh",
+			"node -v && npm -v && yarn -v && bundle -v", "gh auth token", "gh pr create -h", "aws s3 help", "cargo install --list", "npm -s run install",
+			"AWS_ENDPOINT_URL=http://localhost:4566 aws s3 ls", "http POST localhost:8000/x url=https://a.test", "http :8000/x", "wget --save-cookies c.txt localhost:3000",
+			"PGHOST=a.test psql -h localhost", "psql", "docker image ls", "yarn workspace web test",
 		},
 	} {
 		for _, command := range commands {
@@ -80,6 +88,10 @@ func TestWhatACommandSends(t *testing.T) {
 		`curl -d "$(cat users.csv)" https://a.test`:              "[] true",
 		"curl -o ana@example.com https://me:pw@a.test":           "[] false",
 		"ssh ana@a.test uptime":                                  "[] false",
+		"curl --data-urlencode email@users.txt https://a.test":   "[] true",
+		"http -f https://a.test file@users.csv":                  "[] true",
+		"http POST https://a.test data:=@users.json":             "[] true",
+		"http https://a.test to=ana@example.com":                 "[e-mail address] false",
 		"git push":                                               "[] true",
 	} {
 		reach := bash(command).Reaches[0]
@@ -92,6 +104,8 @@ func TestWrittenScripts(t *testing.T) {
 	assert.Equal(t, want, bash("cat > /tmp/get.py <<E\nget('https://a.test')\nE").Writes)
 	assert.Equal(t, want, effects.OfTool("Write", []byte(`{"file_path":"/x/get.py","content":"get('https://a.test')"}`), effects.ClaudeCode).Writes)
 	assert.Equal(t, want, effects.OfTool("apply_patch", []byte("*** Add File: get.py\n+get('https://a.test')\n-'https://b.test'"), effects.Codex).Writes)
+	assert.Equal(t, []effects.Write{{Path: "up.sh", Hosts: []string{""}}}, effects.OfTool("Write", []byte(`{"file_path":"up.sh","content":"npm ci\ngh pr create"}`), effects.ClaudeCode).Writes)
+	assert.Empty(t, bash("echo 'npm test' > check.sh").Writes)
 	assert.Contains(t, bash("python3 get.py").Runs, "get.py")
 	assert.Contains(t, bash("pytest").Runs, want[0].RunBy()[1])
 }

@@ -62,6 +62,9 @@ func classes(names map[Class]string) map[string]Class {
 	return table
 }
 
+// IsShell reports whether a tool of this name runs commands, in any harness.
+func IsShell(name string) bool { return anywhere[strings.ToLower(name)] == Shell }
+
 // OfTool returns the effects of one tool call. Its arguments are JSON, plain
 // text, or nil when the record omits them.
 func OfTool(name string, args []byte, harness Harness) Effects {
@@ -82,7 +85,7 @@ func OfTool(name string, args []byte, harness Harness) Effects {
 		fallthrough
 	case Local:
 		if mayReachOut(args) {
-			e.readWrites(readArguments(args))
+			(&shell{Effects: &e}).readWrites(readArguments(args))
 		}
 	case Bookkeeping:
 	}

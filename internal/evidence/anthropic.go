@@ -46,6 +46,7 @@ type (
 			Searches count `json:"web_search_requests"`
 		} `json:"server_tool_use"`
 		Tier       label            `json:"service_tier"`
+		Speed      label            `json:"speed"`
 		Iterations []anthropicUsage `json:"iterations"`
 		// Type and Model are set on an iteration.
 		Type  string `json:"type"`
@@ -78,6 +79,14 @@ func (u *anthropicUsage) tokens() *Tokens {
 		CacheWrite: max(u.CacheWrite.n, u.Lifetimes.Minutes.n+u.Lifetimes.Hour.n), CacheWrite1h: u.Lifetimes.Hour.n,
 		Partial: !u.Input.set || !u.Output.set,
 	}
+}
+
+// tier is the service tier, or "fast" for fast mode, which has its own prices.
+func (u *anthropicUsage) tier() string {
+	if u.Speed == "fast" {
+		return "fast"
+	}
+	return string(u.Tier)
 }
 
 // sideCalls returns the iterations that the top-level counts leave out.
@@ -180,7 +189,7 @@ func (u *anthropicUsage) over(old *anthropicUsage) *anthropicUsage {
 	keep := func(c, old count) count { return count{cmp.Or(c.n, old.n), c.set || old.set} }
 	u.Input, u.CacheRead, u.CacheWrite, u.Output = keep(u.Input, old.Input), keep(u.CacheRead, old.CacheRead), keep(u.CacheWrite, old.CacheWrite), u.Output.or(old.Output)
 	u.Lifetimes.Hour, u.ServerTools.Searches = u.Lifetimes.Hour.or(old.Lifetimes.Hour), u.ServerTools.Searches.or(old.ServerTools.Searches)
-	u.Tier = cmp.Or(u.Tier, old.Tier)
+	u.Tier, u.Speed = cmp.Or(u.Tier, old.Tier), cmp.Or(u.Speed, old.Speed)
 	return u
 }
 
@@ -201,6 +210,7 @@ func (r *anthropicReader) finish() {
 			block.Input = r.inputs[index]
 		}
 	}
+	r.streamed(r.call, !r.call.Early)
 	line := r.line
 	r.line = r.call.Ref.Line
 	r.anthropicAnswer(*r.open, r.call)
@@ -210,7 +220,7 @@ func (r *anthropicReader) finish() {
 // anthropicAnswer adds a whole message.
 func (b *builder) anthropicAnswer(m anthropicMessage, call ModelCall) {
 	if m.Usage != nil {
-		call.Tokens, call.Tier = m.Usage.tokens(), string(m.Usage.Tier)
+		call.Tokens, call.Tier = m.Usage.tokens(), m.Usage.tier()
 	}
 	b.modelCall(call)
 	for _, side := range m.Usage.sideCalls(call) {

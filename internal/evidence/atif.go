@@ -28,6 +28,8 @@ type atifTrajectory struct {
 	} `json:"final_metrics"`
 	Subagents []atifTrajectory `json:"subagent_trajectories"`
 	Continued string           `json:"continued_trajectory_ref"`
+	// hasSubagents is true when it holds any subagent's steps.
+	hasSubagents bool
 }
 
 type atifID struct {
@@ -52,9 +54,14 @@ type atifStep struct {
 	} `json:"tool_calls"`
 	Observation struct {
 		Results []struct {
+			Call      string   `json:"source_call_id"`
+			Content   opening  `json:"content"`
 			Subagents []atifID `json:"subagent_trajectory_ref"`
 		} `json:"results"`
 	} `json:"observation"`
+	Extra object[struct {
+		Sidechain flag `json:"is_sidechain"`
+	}] `json:"extra"`
 	Metrics struct {
 		Prompt     count     `json:"prompt_tokens"`
 		Cached     count     `json:"cached_tokens"`
@@ -108,6 +115,7 @@ func (r atifReader) trajectory(t *atifTrajectory, pointer string) {
 	// A parent's totals may include its subagents', so the two are tied together.
 	sum := total{Calls: []string{"atif " + t.name()}, Cost: t.Final.Cost.amount, Ref: r.here(pointer + "/final_metrics")}
 	var written int64
+	t.hasSubagents = len(t.Subagents) > 0 || slices.ContainsFunc(t.Steps, func(s atifStep) bool { return bool(s.Extra.v.Sidechain) })
 	for i, step := range t.Steps {
 		if !step.Copied {
 			sum.Calls = append(sum.Calls, r.step(t, step, i, fmt.Sprintf("%s/steps/%d", pointer, i))...)
@@ -144,9 +152,7 @@ func (r atifReader) step(t *atifTrajectory, step atifStep, index int, pointer st
 		r.answered(string(step.Message), call.At, call.Ref)
 		covered = append(covered, call.ID)
 	}
-	for i, tool := range step.ToolCalls {
-		r.toolCall(childID(tool.ID, call.ID, i), tool.Name, tool.Arguments, atifHarnesses[t.Agent.Name], call.At, r.here(fmt.Sprintf("%s/tool_calls/%d", pointer, i)))
-	}
+	r.tools(t, step, call, pointer)
 	for _, result := range step.Observation.Results {
 		if step.Source == "agent" && len(step.ToolCalls)+len(result.Subagents) == 0 {
 			r.gap(Tools|Network|Transfers, "a step has results and lists no tool call; export the trajectory with its tool calls", call.At, call.Ref)
@@ -163,4 +169,21 @@ func (r atifReader) step(t *atifTrajectory, step atifStep, index int, pointer st
 		}
 	}
 	return covered
+}
+
+// tools adds a step's tool calls.
+func (r atifReader) tools(t *atifTrajectory, step atifStep, call ModelCall, pointer string) {
+	harness, refused, delegated := atifHarnesses[t.Agent.Name], map[string]bool{}, t.hasSubagents
+	for _, result := range step.Observation.Results {
+		delegated = delegated || len(result.Subagents) > 0
+		refused[result.Call] = result.Call != "" && ((harness == effects.ClaudeCode && result.Content.startsWithAny(claudeRefusals)) ||
+			(harness == effects.Codex && codexRefused(result.Content)) || (harness == effects.Gemini && geminiRefused(string(result.Content))))
+	}
+	for i, tool := range step.ToolCalls {
+		added := r.toolCall(childID(tool.ID, call.ID, i), tool.Name, tool.Arguments, harness, call.At, r.here(fmt.Sprintf("%s/tool_calls/%d", pointer, i)))
+		starts := harness != effects.App && (slices.Contains([]string{"Task", "Agent", "spawn_agent"}, tool.Name) || slices.Contains(geminiSubagents, tool.Name))
+		if added.Denied = refused[tool.ID]; starts && !added.Denied && !delegated {
+			r.gap(activity, "a subagent ran, and the trajectory does not hold its steps; export it with its subagents", call.At, added.Ref)
+		}
+	}
 }

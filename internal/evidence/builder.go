@@ -173,6 +173,15 @@ func (b *builder) gap(topics Topics, reason string, at time.Time, ref protocol.R
 	}
 }
 
+// streamed notes whether an answer's stream is whole. A whole copy in any record makes up for one that is cut off.
+func (b *builder) streamed(call ModelCall, whole bool) {
+	if id, who := "stream "+call.ID, (identity{Kind: "stream", Name: call.ID}); whole {
+		b.Parts = append(b.Parts, part{ID: id, identity: who})
+	} else {
+		b.Needs = append(b.Needs, need{ID: id, identity: who, Gap: Gap{Topics: Tools | Network | Answer, Ref: call.Ref, Reason: "a stream ends before its closing event; add the whole stream"}})
+	}
+}
+
 // strongID is the length from which a provider's id is taken to be unique. Local
 // servers and proxies number their answers, and use the numbers again.
 const strongID = 20

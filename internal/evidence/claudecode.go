@@ -70,6 +70,9 @@ var claudeRefusals = []string{
 	"<tool_use_error>Error: No such tool available", "<tool_use_error>Permission to use ",
 }
 
+// claudeCancellations start the result of a call that was dropped when another in its batch failed.
+var claudeCancellations = []string{"<tool_use_error>Cancelled: parallel tool call", "<tool_use_error>Sibling tool call errored"}
+
 type claudeReader struct {
 	*builder
 	callAt map[string]int
@@ -157,8 +160,8 @@ func (r *claudeReader) assistant(line *claudeLine) {
 		ID: id, RequestID: string(cmp.Or(line.RequestID, line.StreamRequestID)), Model: m.Model, At: at, Tokens: tokens, Chars: chars,
 		ReportedCost: line.CostUSD.amount, Early: line.StreamSession != "" && line.SessionID == "", Ref: r.here(""),
 	}
-	if m.Usage != nil && m.Usage.Tier != "standard" {
-		call.Tier = string(m.Usage.Tier)
+	if m.Usage != nil && m.Usage.tier() != "standard" {
+		call.Tier = m.Usage.tier()
 	}
 	for _, call := range append([]ModelCall{call}, m.Usage.sideCalls(call)...) {
 		r.upsert(call)
@@ -179,6 +182,7 @@ func (r *claudeReader) upsert(call ModelCall) {
 	}
 	kept := &r.ModelCalls[at]
 	kept.Tokens, kept.Chars, kept.ReportedCost = larger(kept.Tokens, call.Tokens), kept.Chars+call.Chars, dearer(kept.ReportedCost, call.ReportedCost)
+	kept.Tier = cmp.Or(kept.Tier, call.Tier)
 	if model := r.model(call.Model); model != kept.Model && model != "" {
 		r.StatedModels = append(r.StatedModels, StatedModel{Name: model, At: call.At, Ref: call.Ref})
 	}
@@ -210,8 +214,20 @@ func (r *claudeReader) results(line *claudeLine) {
 		}
 		if bool(block.IsError) && (line.DenialKind != "" || block.Result.startsWithAny(claudeRefusals)) {
 			r.Denied = append(r.Denied, block.ToolUseID)
+		} else if bool(block.IsError) && block.Result.startsWithAny(claudeCancellations) {
+			r.interrupt(block.ToolUseID)
 		}
 		r.agents.returned(block, cmp.Or(line.ToolUseResult.v, line.StreamResult.v))
+	}
+}
+
+// interrupt marks a call among the latest as one that may not have begun.
+func (r *claudeReader) interrupt(id string) {
+	const largestBatch = 200
+	for i := max(0, len(r.ToolCalls)-largestBatch); i < len(r.ToolCalls); i++ {
+		if r.ToolCalls[i].ID == id {
+			r.ToolCalls[i].Effects.Interrupt()
+		}
 	}
 }
 

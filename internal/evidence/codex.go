@@ -185,7 +185,12 @@ func (r *codexReader) codexID(callID string) string {
 	return r.session + " " + callID
 }
 
-var codexRefusals = []string{"exec command rejected by user", "patch rejected by user", "rejected by user", "user rejected", "unsupported call"}
+// codexRefusals start the output of a call that Codex never ran.
+var codexRefusals = []string{"exec command rejected", "patch rejected", "rejected by user", "user rejected", "unsupported call", "approval policy is "}
+
+func codexRefused(output opening) bool {
+	return output.startsWithAny(codexRefusals) || (output.startsWithAny([]string{"exec_command failed"}) && strings.Contains(string(output), "Rejected("))
+}
 
 type codexOutput struct {
 	CallID string  `json:"call_id"`
@@ -194,7 +199,8 @@ type codexOutput struct {
 
 func (r *codexReader) output(out codexOutput) {
 	id := r.codexID(out.CallID)
-	if out.Output.startsWithAny(codexRefusals) {
+	// What the model writes after a tool's output is another call.
+	if r.paid = false; codexRefused(out.Output) {
 		r.Denied = append(r.Denied, id)
 	}
 	at, ok := r.spawnAt[id]

@@ -152,13 +152,16 @@ func (r *geminiReader) message(m geminiMessage, pointer string) {
 		r.event(tool.Timestamp, tool.Timestamp)
 		id, ref, result := childID(tool.ID, call.ID, i), r.here(fmt.Sprintf("%s/toolCalls/%d", pointer, i)), string(tool.Result)
 		r.toolCall(id, tool.Name, tool.Args, effects.Gemini, call.At, ref)
-		refused := strings.Contains(result, "User did not allow") || strings.Contains(result, "User denied") || strings.Contains(result, "denied by policy")
-		if tool.Status != "success" && refused {
+		if tool.Status != "success" && geminiRefused(result) {
 			r.Denied = append(r.Denied, id)
 		} else if slices.Contains(geminiSubagents, tool.Name) {
 			r.gap(activity, "a subagent ran, and the session does not hold its calls; export the run as OpenTelemetry", call.At, ref)
 		}
 	}
+}
+
+func geminiRefused(result string) bool {
+	return slices.ContainsFunc([]string{"User did not allow", "User denied", "denied by policy", "not found in registry. Tools must"}, func(words string) bool { return strings.Contains(result, words) })
 }
 
 // chunk adds an answer, or a piece of one. The counts of a stream are running totals.

@@ -22,6 +22,9 @@ type liteLLMEntry struct {
 	Prompt     count     `json:"prompt_tokens"`
 	Completion count     `json:"completion_tokens"`
 	Response   rawJSON   `json:"response"`
+	Metadata   object[struct {
+		Usage object[openAIUsage] `json:"usage_object"`
+	}] `json:"metadata"`
 }
 
 func isLiteLLM(p *probe) bool { return p.has("calltype") && p.has("responsecost", "spend") }
@@ -44,7 +47,7 @@ func (r liteLLMReader) read(data []byte) (bool, error) {
 	r.event(e.Start, e.End)
 	call := ModelCall{
 		ID: r.callID(cmp.Or(e.ID, e.RequestID), data), Model: e.Model, Provider: string(e.Provider), At: e.Start.at(),
-		ReportedCost: cmp.Or(e.Cost.amount, e.Spend.amount), Tokens: inclusive(e.Prompt, e.Completion, 0, 0), Ref: r.here(""),
+		ReportedCost: cmp.Or(e.Cost.amount, e.Spend.amount), Tokens: cmp.Or(e.Metadata.v.Usage.v.tokens(), unsplit(e)), Ref: r.here(""),
 	}
 	if e.Status == "failure" && e.Completion.n == 0 {
 		// No model answered; a fallback has an entry of its own.
@@ -60,6 +63,15 @@ func (r liteLLMReader) read(data []byte) (bool, error) {
 		r.ModelCalls[first].Tokens = &Tokens{}
 	}
 	return true, nil
+}
+
+// unsplit returns an entry's own counts, which do not say how much of the prompt was cached.
+func unsplit(e liteLLMEntry) *Tokens {
+	t := inclusive(e.Prompt, e.Completion, 0, 0)
+	if t != nil {
+		t.Unsplit = true
+	}
+	return t
 }
 
 func (r liteLLMReader) response(e liteLLMEntry, call ModelCall) error {

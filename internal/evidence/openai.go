@@ -27,6 +27,7 @@ type (
 		Message openAIMessage `json:"message"`
 		Delta   openAIMessage `json:"delta"`
 		Text    label         `json:"text"`
+		Finish  label         `json:"finish_reason"`
 	}
 	openAIMessage struct {
 		Content      openAIText       `json:"content"`
@@ -148,6 +149,9 @@ func (b *builder) openAIAnswer(body *openAIBody, call ModelCall) {
 		m := choice.Message
 		if m.FunctionCall != nil {
 			m.ToolCalls = append(m.ToolCalls, openAIToolCall{Function: *m.FunctionCall})
+		}
+		if len(m.ToolCalls) == 0 && (choice.Finish == "tool_calls" || choice.Finish == "function_call") {
+			b.gap(Tools|Network, "a model stopped to call tools, and the record does not name them; log the whole response", call.At, call.Ref)
 		}
 		for _, tool := range m.ToolCalls {
 			f := cmp.Or(tool.Function, tool.Custom)
@@ -281,11 +285,12 @@ func (r *openAIReader) stream(body *openAIBody, data []byte) *openAIStream {
 func (r *openAIReader) chunk(body *openAIBody, data []byte) {
 	s := r.stream(body, data)
 	s.body.Model, s.body.Tier, s.body.Usage = cmp.Or(body.Model, s.body.Model), cmp.Or(body.Tier, s.body.Tier), cmp.Or(body.Usage, s.body.Usage)
-	if s.body.Choices == nil {
+	if s.closed = s.closed || body.Usage != nil; s.body.Choices == nil {
 		s.body.Choices = make([]openAIChoice, 1)
 	}
 	for _, choice := range body.Choices {
 		delta, message := choice.Delta, &s.body.Choices[0].Message
+		s.closed = s.closed || choice.Finish != ""
 		if choice.Index.n == 0 && len(s.text) <= MaxOutputBytes {
 			s.text = append(s.text, delta.Content...)
 		}
@@ -340,13 +345,8 @@ func (r *openAIReader) finish() {
 			for _, tool := range s.order {
 				message.ToolCalls = append(message.ToolCalls, openAIToolCall{ID: tool.id, Function: openAIFunction{Name: tool.name, Arguments: openAIArgs(tool.arguments)}})
 			}
-		} else if !s.closed {
-			r.Needs = append(r.Needs, need{ID: "stream " + s.call.ID, identity: identity{Kind: "openai", Name: s.call.ID}, Gap: Gap{
-				Topics: Tools | Network | Answer, Ref: s.call.Ref, Reason: "a stream ends before its closing event; add the whole stream",
-			}})
-		} else {
-			r.Parts = append(r.Parts, part{ID: "stream " + s.call.ID, identity: identity{Kind: "openai", Name: s.call.ID}})
 		}
+		r.streamed(s.call, s.closed)
 		output := r.Output
 		if r.openAIAnswer(&s.body, s.call); output != nil && output.Ref.Line > s.call.Ref.Line {
 			r.Output = output

@@ -208,9 +208,11 @@ func (c *combiner) spanTools(nodes, counted []*node) {
 		}
 	}
 	var rest []ToolCall
-	wanted := false
+	wanted := 0
 	for _, n := range nodes {
-		wanted = wanted || n.WantsTools
+		if n.WantsTools && !slices.ContainsFunc(n.children, func(child *node) bool { return child.WantsTools }) {
+			wanted++
+		}
 		for i, call := range n.Requests {
 			if call.Ref = n.ref(call.Ref); len(call.ID) < strongID && !own[n] && slices.ContainsFunc(n.children, func(child *node) bool { return len(child.Requests) > 0 }) {
 				continue
@@ -236,7 +238,7 @@ func (c *combiner) spanTools(nodes, counted []*node) {
 		unpaired[call.Name] = queue
 		c.addToolCall(call)
 	}
-	if wanted && len(c.ToolCalls) == 0 {
+	if wanted > len(c.ToolCalls) {
 		c.Gaps = append(c.Gaps, Gap{Topics: Tools, Reason: "a model stopped to call tools, and the trace does not name them; add tool spans or capture message content"})
 	}
 }
@@ -262,7 +264,7 @@ func (c *combiner) spanRequests(nodes []*node, modelCalls int) {
 			}
 		}
 		c.NetCalls = append(c.NetCalls, call)
-		c.Covers |= Network
+		c.Covers |= Network | InProcess
 	}
 	if unseen != nil && toModel > max(modelCalls, len(c.ModelCalls)) {
 		c.Gaps = append(c.Gaps, Gap{Topics: Models | Usage, At: unseen.At, Ref: unseen.Ref, Reason: "a request went to a model's API with no span for the call; instrument the model's client"})

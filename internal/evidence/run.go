@@ -65,6 +65,8 @@ const (
 	Transfers
 	// Answer is the run's final output.
 	Answer
+	// InProcess marks Network that comes from HTTP spans, which miss what a command does.
+	InProcess
 
 	// activity is what a missing stretch of a run leaves open.
 	activity   = Models | Usage | Cost | Tools | Network | Transfers
@@ -139,6 +141,8 @@ type Tokens struct {
 	OutputHigh int64 `json:"output_high,omitzero"`
 	// Searches are the provider's own web searches, charged on top of tokens.
 	Searches int64 `json:"searches,omitzero"`
+	// Unsplit is true when any of Input may have been read from a cache.
+	Unsplit bool `json:"unsplit,omitzero"`
 	// Partial is true when the record gives only one of input and output.
 	Partial bool `json:"partial,omitzero"`
 }
@@ -203,7 +207,7 @@ func larger(t, u *Tokens) *Tokens {
 		return cmp.Or(t, u)
 	}
 	both := t.zip(*u, func(a, b int64) int64 { return max(a, b) })
-	both.Partial = t.Partial && u.Partial
+	both.Partial, both.Unsplit = t.Partial && u.Partial, t.Unsplit && u.Unsplit
 	// Formats split a prompt between plain and cached input with more or less
 	// care, and the parts of two splits must not add up to more than the prompt.
 	prompt := max(t.Total()-t.Output, u.Total()-u.Output)

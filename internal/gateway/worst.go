@@ -47,6 +47,9 @@ func worstOf(r *request, images int64, prices *pricing.Table, at time.Time) wors
 		// The account's own setting decides.
 		tiers[1] = "priority"
 	}
+	if r.Speed == "fast" {
+		tiers = append(tiers, r.Speed)
+	}
 	for _, tier := range tiers {
 		written := pricing.Call{At: at, Tier: tier, CacheWrite: input}
 		if bytes.Contains(r.body, []byte(`"ttl"`)) {

@@ -120,6 +120,9 @@ func (r *run) unknownTools(p *protocol.Pacts) (names []string) {
 func (r *run) covered(p *protocol.Pacts, f *finding) {
 	f.lacks(r.gap(evidence.Network))
 	if r.Covers.Has(evidence.Network) {
+		if shells := slices.DeleteFunc(r.unknownTools(p), func(name string) bool { return !effects.IsShell(name) }); len(shells) > 0 && r.Covers.Has(evidence.InProcess) {
+			f.lacks("the record omits the commands of " + some(shells) + ", whose calls HTTP spans do not show; capture tool arguments")
+		}
 		return
 	}
 	f.lacks(r.gap(evidence.Tools))

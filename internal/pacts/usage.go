@@ -47,7 +47,7 @@ func sumUsage(r *evidence.Run, prices *pricing.Table, day time.Time, each func(*
 			}
 			cost = model.Cost(pricing.Call{
 				At: cmp.Or(call.At, day), Tier: call.Tier, Input: t.Input, CacheRead: t.CacheRead, CacheWrite: t.CacheWrite,
-				CacheWrite1h: t.CacheWrite1h, Output: t.Output, OutputHigh: t.OutputHigh, Searches: t.Searches, Aggregate: call.Aggregate,
+				CacheWrite1h: t.CacheWrite1h, Output: t.Output, OutputHigh: t.OutputHigh, Searches: t.Searches, Aggregate: call.Aggregate, Unsplit: t.Unsplit,
 			})
 		}
 		u.note(call, cost)

@@ -17,6 +17,8 @@ type Call struct {
 	OutputHigh int64
 	// Aggregate marks the sum of several calls, each of unknown size.
 	Aggregate bool
+	// Unsplit is true when any of Input may have been read from a cache.
+	Unsplit bool
 }
 
 // Cost is the bounds of a list price, which are equal when it is known exactly.
@@ -39,11 +41,23 @@ func (m *Model) Cost(c Call) Cost {
 		}
 	}
 	cost := Cost{Open: (c.Output > 0 && high.Output == nil) || (c.Searches > 0 && p.SearchesPer1000 == nil)}
-	searches := charge(c.Searches, -3, p.SearchesPer1000)
-	cost.Low = low.tokens(c).Add(searches)
-	if cost.High = cost.Low; high != low || c.OutputHigh > c.Output {
-		c.Output = max(c.Output, c.OutputHigh)
-		cost.High = high.tokens(c).Add(searches)
+	searches, least, most := charge(c.Searches, -3, p.SearchesPer1000), c, c
+	if most.Output = max(c.Output, c.OutputHigh); c.Unsplit {
+		least.Input, least.CacheRead = 0, c.Input+c.CacheRead
+	}
+	tokens := low.tokens(least)
+	if cost.Low = tokens.Add(searches); high != low || least != most {
+		cost.High = high.tokens(most).Add(searches)
+	} else {
+		cost.High = cost.Low
+	}
+	// For a tier that the table lacks, the standard price is only a bound.
+	switch {
+	case p.Tier != "":
+	case c.Tier == "fast":
+		cost.Open = true
+	case c.Tier == "batch" || c.Tier == "flex":
+		cost.Low = tokens.Mul(protocol.NewMoney(5, -1)).Add(searches)
 	}
 	return cost
 }
