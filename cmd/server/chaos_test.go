@@ -137,6 +137,7 @@ func TestChaos(t *testing.T) {
 	}
 	report := AuditOf(t, postgres.URL(), time.Now(), w.checkpoints...)
 	assert.Empty(t, report.Findings)
+	assert.NotEmpty(t, w.checkpoints)
 	assert.Positive(t, proxy.cuts.Load())
 	assert.Positive(t, w.replayed.Load(), "no retry met its own earlier success")
 	t.Logf("%d kills, %d cut commits, %d acknowledged writes, %d retries of which %d were replayed, %d checkpoints seen, %d leaves, %d problems",

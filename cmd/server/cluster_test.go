@@ -134,6 +134,7 @@ func underLoad(t *testing.T, databaseURL string, event func()) (checkpoints []pr
 	for _, trader := range traders {
 		trader.compare()
 	}
+	require.NotEmpty(t, w.checkpoints)
 	return w.checkpoints
 }
 
@@ -171,6 +172,31 @@ func TestPromotingASynchronousStandbyUnderLoadLosesNothing(t *testing.T) {
 	assert.Empty(t, AuditOf(t, standby.url, time.Now(), checkpoints...).Findings)
 }
 
+func TestARepeatIsNotAnsweredBeforeTheStandbyHasTheWrite(t *testing.T) {
+	c, ctx := newCluster(t), t.Context()
+	primary := c.primary()
+	standby := c.standby(primary)
+	s := Start(t, func(c *server.Config) { c.DatabaseURL = primary.url })
+	s.User("acme")
+	require.NoError(t, standby.Process.Signal(syscall.SIGQUIT))
+	_ = standby.Wait()
+	deposit := func(patience time.Duration) error {
+		brief, cancel := context.WithTimeout(client.WithIdempotencyKey(ctx, "once"), patience)
+		defer cancel()
+		_, err := s.Admin.Deposit(brief, protocol.TransferRequest{Account: "acme", AmountUSD: new(protocol.NewMoney(100, 0))})
+		return err
+	}
+	// When its client gives up, the commit stands on the primary alone.
+	eventually(t, func() bool {
+		require.Error(t, deposit(time.Second))
+		return dbtest.Value[int](t, primary.url, `SELECT count(*) FROM postings`) == 1
+	})
+	require.Error(t, deposit(time.Second))
+	c.postgres("standby")
+	require.NoError(t, deposit(time.Minute))
+	require.NoError(t, s.Close(ctx))
+}
+
 func TestListsComeFromAReplicaWhileItIsUp(t *testing.T) {
 	c, ctx := newCluster(t), t.Context()
 	primary := c.primary()
@@ -188,6 +214,19 @@ func TestListsComeFromAReplicaWhileItIsUp(t *testing.T) {
 	})
 	Must(agent.Receipt(ctx, Must(agent.Draft(ctx, task))(t).ID))(t)
 	assert.Equal(t, 1, listed(), "the list is the paused replica's, and a single receipt the primary's")
+
+	// A replica that hangs is given up on too.
+	frozen := dbtest.Value[[]int32](t, standby.url, `SELECT array_agg(pid) FROM pg_stat_activity WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()`)
+	signal := func(s syscall.Signal) {
+		for _, pid := range append(frozen, int32(standby.Process.Pid)) {
+			_ = syscall.Kill(int(pid), s) // One may have ended.
+		}
+	}
+	signal(syscall.SIGSTOP)
+	defer signal(syscall.SIGCONT)
+	assert.Equal(t, 2, listed())
+	signal(syscall.SIGCONT)
+	eventually(t, func() bool { return listed() == 1 })
 
 	dbtest.Exec(t, primary.url, `ALTER SYSTEM RESET synchronous_standby_names`)
 	dbtest.Exec(t, primary.url, `SELECT pg_reload_conf()`)

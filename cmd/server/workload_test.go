@@ -104,7 +104,7 @@ func (w *workload) start(ctx context.Context, running *sync.WaitGroup, seed uint
 				p.handle = fmt.Sprint(name, i)
 				p.key = r.send(adminKey, "POST /v1/accounts", `{"handle":%q,"roles":%s}`, p.handle, map[bool]string{true: `["arbiter"]`, false: `[]`}[name == "judge"]).APIKey
 			}
-			stories := []func(){r.honest, r.honest, r.metered, r.cancelled, r.disputed, r.disputed, r.engaged, r.pooled, r.housekeeping}
+			stories := []func(){r.honest, r.honest, r.metered, r.cancelled, r.disputed, r.disputed, r.engaged, r.pooled, r.housekeeping, r.thoughtBetter}
 			for ctx.Err() == nil {
 				r.pay(&r.agent, "deposits", 1000)
 				r.pay(&r.buyer, "deposits", 1000)
@@ -196,6 +196,18 @@ func (r *trader) pooled() {
 	r.send(r.buyer.key, "POST "+path+"/approve", "")
 	r.buyer.cents, r.agent.cents = r.buyer.cents-4000, r.agent.cents+3800
 	r.counts["/v1/jobs?status=paid"]++
+}
+
+// thoughtBetter begins a dispute, an engagement and a job, and takes each back.
+func (r *trader) thoughtBetter() {
+	r.send(r.buyer.key, "POST /v1/disputes/"+r.send(r.buyer.key, "POST /v1/disputes", `{"receipt_id":%q,"reason":"Doubt"}`, r.issue(r.draft(), 1)).ID+"/withdraw", "")
+	id := r.send(r.buyer.key, "POST /v1/engagements", `{"title":"x","fund":true,"bond_usd":1,"steps":[{"id":"a","agent":%q,"price_usd":20}]}`, r.agent.handle).ID
+	r.send(r.buyer.key, "POST /v1/engagements/"+id+"/cancel", `{"reason":"No"}`)
+	id = r.send(r.buyer.key, "POST /v1/pools/fair_division/jobs", `{"task":"x","pacts":["max_cost_usd=10"],"max_price_usd":100}`).ID
+	r.send(r.buyer.key, "POST /v1/jobs/"+id+"/cancel", "")
+	r.counts["/v1/disputes"]++
+	r.counts["/v1/engagements"]++
+	r.counts["/v1/jobs?status=unfilled"]++
 }
 
 func (r *trader) housekeeping() {

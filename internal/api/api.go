@@ -68,10 +68,10 @@ type Config struct {
 type API struct {
 	Config
 	*chi.Mux
-	validator *validator.Validate
-	metrics   metrics
-	uploads   *gate
-	limits    limits
+	validator       *validator.Validate
+	metrics         metrics
+	bodies, uploads *gate
+	limits          limits
 }
 
 // access is who may call a route: by default, any account and the admin. What they
@@ -109,7 +109,8 @@ type route struct {
 
 // New returns the API.
 func New(config Config) *API {
-	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), uploads: newGate(), limits: newLimits(config.Limits)}
+	a := &API{Config: config, Mux: chi.NewRouter(), validator: newValidator(), metrics: newMetrics(config.Metrics), limits: newLimits(config.Limits)}
+	a.bodies, a.uploads = newGate(nil, MaxBodiesEach), newGate(make(chan struct{}, MaxLargeUploads), MaxLargeUploadsEach)
 	a.Use(middleware.StripSlashes, middleware.GetHead)
 	for _, rt := range slices.Concat(a.serviceRoutes(), a.accountRoutes(), a.receiptRoutes(), a.evidenceRoutes(), a.spendRoutes(), a.otlpRoutes(),
 		a.disputeRoutes(), a.agentRoutes(), a.ledgerRoutes(), a.webhookRoutes(), a.exitCostRoutes(), a.engagementRoutes(), a.logRoutes(), a.poolRoutes()) {

@@ -29,11 +29,9 @@ func (a *API) exportArchive(r *request) error {
 	if !filter.Until.IsZero() && !filter.Since.Before(filter.Until) {
 		return fault.New(fault.Invalid, codeInvalidQuery, "until must be after since").At("/until")
 	}
-	leave, err := a.uploads.wait(r)
-	if err != nil {
+	if err := a.uploads.enter(r); err != nil {
 		return err
 	}
-	defer leave()
 	ids, err := a.Receipts.IDs(r.ctx, r.caller, filter, db.Paging{Limit: MaxArchiveReceipts})
 	if err != nil {
 		return err

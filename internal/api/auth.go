@@ -25,7 +25,7 @@ func (a *API) authenticate(rt route, r *request) (err error) {
 	default:
 		err = a.identify(r, header)
 	}
-	if err == nil {
+	if err == nil && !r.counted {
 		err = a.limits.keys.admit(cmp.Or(r.caller.KeyHash, r.caller.RunOf))
 	}
 	switch {
@@ -75,7 +75,9 @@ func (a *API) admitPublic(rt route, r *request, fromPage bool) error {
 // on success, and on a failure after which the write may have been committed.
 func (a *API) tryFromMemory(rt route, r *request) (done bool, err error) {
 	key, given := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
-	if rt.fromMemory == nil || !given || !rt.fromMemory(r) {
+	// The body is kept for a second try, so it must be small, however it is decoded.
+	small := r.ContentLength >= 0 && r.ContentLength <= SmallBodyBytes && r.Header["Content-Encoding"] == nil
+	if rt.fromMemory == nil || !given || !small || !rt.fromMemory(r) {
 		return false, nil
 	}
 	caller, known := a.Accounts.Recall(key)
@@ -92,7 +94,7 @@ func (a *API) tryFromMemory(rt route, r *request) (done bool, err error) {
 		r.caller = caller
 		return true, err
 	}
-	r.body = io.MultiReader(&read, r.body)
+	r.body, r.counted = io.MultiReader(&read, r.body), true
 	return false, nil
 }
 

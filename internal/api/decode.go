@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -13,62 +11,12 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/go-playground/validator/v10"
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/surety-dev/surety/internal/accounts"
 	"github.com/surety-dev/surety/internal/fault"
 	"github.com/surety-dev/surety/internal/strictjson"
 	"github.com/surety-dev/surety/protocol"
 )
-
-// clientBody blames the client for a body that cannot be read, so that its
-// broken connection is not taken for the database's.
-type clientBody struct{ io.Reader }
-
-func (b clientBody) Read(p []byte) (int, error) {
-	n, err := b.Reader.Read(p)
-	switch refusal := (*fault.Error)(nil); {
-	case err == nil || err == io.EOF || errors.As(err, &refusal): //nolint:errorlint // Readers return io.EOF itself.
-		return n, err
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return n, fault.New(fault.TimedOut, "slow_body", "the body took too long to arrive")
-	}
-	return n, fault.New(fault.Unreadable, "broken_body", "the body cannot be read: %v", err)
-}
-
-// content returns the body without its Content-Encoding.
-func (r *request) content() (io.Reader, error) {
-	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
-	case "", "identity":
-		return r.body, nil
-	case "gzip":
-		unzipped, err := gzip.NewReader(r.body)
-		if err != nil {
-			return nil, fault.New(fault.Unreadable, "broken_body", "the body is not gzip, as its Content-Encoding says")
-		}
-		return clientBody{unzipped}, nil
-	}
-	return nil, fault.New(fault.WrongMedia, "unknown_encoding", "the only Content-Encoding is gzip")
-}
-
-func tooLarge(limit int64) error {
-	return fault.New(fault.TooLarge, "too_large", "the body has at most %d MiB here, after decompression too", limit>>20)
-}
-
-func (r *request) readAll(limit int64) ([]byte, error) {
-	if r.ContentLength > limit {
-		return nil, tooLarge(limit)
-	}
-	content, err := r.content()
-	if err != nil {
-		return nil, err
-	}
-	data := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<16)+bytes.MinRead))
-	if n, err := data.ReadFrom(io.LimitReader(content, limit+1)); err != nil || n <= limit {
-		return data.Bytes(), err
-	}
-	return nil, tooLarge(limit)
-}
 
 // decodeAll reads a JSON body, whatever its Content-Type. An empty one is {}. It
 // returns the faults of its fields apart, for a feature that adds its own.

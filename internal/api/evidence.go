@@ -30,11 +30,9 @@ func upload[T any](fn func(*request, io.Reader) (T, error)) func(*request) (T, e
 		if r.ContentLength > protocol.MaxEvidenceBytes {
 			return out, tooLarge(protocol.MaxEvidenceBytes)
 		}
-		leave, err := r.api.uploads.enter(r)
-		if err != nil {
+		if err := r.api.bodies.enter(r); err != nil {
 			return out, err
 		}
-		defer leave()
 		content, err := r.content()
 		if err != nil {
 			return out, err

@@ -1,7 +1,6 @@
 package api
 
 import (
-	"io"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -45,16 +44,6 @@ func newLimits(l Limits) limits {
 func aside(inFlight *atomic.Int64) (back func()) {
 	inFlight.Add(-1)
 	return func() { inFlight.Add(1) }
-}
-
-type waitingBody struct {
-	io.Reader
-	inFlight *atomic.Int64
-}
-
-func (b waitingBody) Read(p []byte) (int, error) {
-	defer aside(b.inFlight)()
-	return b.Reader.Read(p)
 }
 
 // buckets is a token bucket for each caller.

@@ -2,8 +2,11 @@ package api_test
 
 import (
 	"bufio"
+	"bytes"
+	"compress/gzip"
 	"fmt"
 	"net"
+	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
@@ -48,26 +51,71 @@ func TestRateLimitsAreEachKeysAndEachAddresssOwn(t *testing.T) {
 	})
 }
 
-// stall opens a request whose body never comes.
-func (m *market) stall(key, path string, length int) {
+// stall opens a request, and sends the start of its body. Finish sends the rest, and returns the status.
+func (m *market) stall(key, path, start, rest string) (finish func() int) {
 	m.t.Helper()
 	conn := Must(net.Dial("tcp", strings.TrimPrefix(m.URL, "http://")))(m.t)
 	m.t.Cleanup(func() { _ = conn.Close() })
-	Must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n", path, key, length))(m.t)
+	Must(fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n", path, key, len(start+rest)))(m.t)
 	// The server says this once it is waiting for the body.
-	require.Equal(m.t, "HTTP/1.1 100 Continue\r\n", Must(bufio.NewReader(conn).ReadString('\n'))(m.t))
-	Must(conn.Write([]byte(`{"`)))(m.t)
+	in := bufio.NewReader(conn)
+	require.Equal(m.t, http.StatusContinue, Must(http.ReadResponse(in, nil))(m.t).StatusCode)
+	Must(conn.Write([]byte(start)))(m.t)
+	return func() int {
+		Must(conn.Write([]byte(rest)))(m.t)
+		return Must(http.ReadResponse(in, nil))(m.t).StatusCode
+	}
 }
 
 func TestSlowClientsAndOneAccountsUploadsKeepNobodyOut(t *testing.T) {
 	m := newMarket(t, func(c *server.Config) { c.MaxInFlight = 8 })
+	large := `{"output":"` + strings.Repeat("x", api.LargeUploadBytes+api.SmallBodyBytes/2)
 	for range 3 * api.MaxLargeUploads {
 		draft := m.draft()
-		m.stall(draft.Unsigned.RunToken, "/v1/receipts/"+draft.ID+"/evidence", 2*api.LargeUploadBytes)
-		m.stall(m.agent.Key, "/v1/receipts", 100)
+		m.stall(draft.Unsigned.RunToken, "/v1/receipts/"+draft.ID+"/evidence", large, `"}`)
+		m.stall(m.agent.Key, "/v1/receipts", `{"`, `task":"x"}`)
 	}
-	id := Must(m.stranger.Draft(t.Context(), request()))(t).ID
-	m.upload(m.stranger, id, `{"output":"`+strings.Repeat("x", api.LargeUploadBytes)+`"}`)
+	m.upload(m.stranger, Must(m.stranger.Draft(t.Context(), request()))(t).ID, large+`"}`)
+}
+
+func TestStalledUploadsLoseTheirTurnsAndSmallOnesNeedNone(t *testing.T) {
+	m := newMarket(t)
+	large := `{"output":"` + strings.Repeat("x", api.LargeUploadBytes+api.SmallBodyBytes/2)
+	for n := range api.MaxLargeUploads {
+		u := m.User(fmt.Sprint("slow", n))
+		m.stall(u.Key, "/v1/receipts/"+Must(u.Draft(t.Context(), request()))(t).ID+"/evidence", large, `"}`)
+	}
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	Must(w.Write([]byte(`{"cost_usd":1}`)))(t)
+	require.NoError(t, w.Close())
+	id := m.draft().ID
+	assert.Equal(t, 201, m.Send(m.agent, "POST /v1/receipts/"+id+"/evidence", zipped.String(), "Content-Encoding", "gzip").Status)
+	m.upload(m.agent, id, large+`"}`)
+}
+
+func TestAKeyThatIsRevokedWhileItsBodyComesDoesNothing(t *testing.T) {
+	m, ctx := newMarket(t), t.Context()
+	key := Must(m.agent.AddKey(ctx, "scribe", protocol.KeyRequest{}))(t)
+	id := Must(m.As(key.APIKey).Draft(ctx, request()))(t).ID
+	late := []func() int{
+		m.stall(key.APIKey, "/v1/accounts/scribe/keys", "{", "}"), m.stall(key.APIKey, "/v1/receipts/"+id+"/evidence", `{"cost_usd":1`, "}"),
+		m.stall(key.APIKey, "/v1/receipts", `{"task":"x"`, "}"),
+	}
+	patient := m.stall(m.agent.Key, "/v1/receipts", `{"task":"x"`, "}")
+	Must(m.agent.RevokeKey(ctx, "scribe", key.ID))(t)
+	time.Sleep(api.RecheckAfter)
+	for _, finish := range late {
+		assert.Equal(t, 401, finish())
+	}
+	assert.Equal(t, 201, patient())
+}
+
+func TestARequestThatIsTriedTwiceCountsOnce(t *testing.T) {
+	m := newMarket(t, func(c *server.Config) { c.RateLimit = 1 })
+	for range api.BurstSeconds {
+		assert.Equal(t, 422, m.Send(m.stranger, "POST /v1/receipts", `{}`).Status)
+	}
 }
 
 func TestPastCapacityRequestsAreShedAndThoseAdmittedFinish(t *testing.T) {
@@ -75,12 +123,15 @@ func TestPastCapacityRequestsAreShedAndThoseAdmittedFinish(t *testing.T) {
 	conn := Must(db.Connect(ctx, m.DatabaseURL))(t)
 	defer conn.Close(ctx)
 	Must(conn.Exec(ctx, `BEGIN; LOCK receipts IN EXCLUSIVE MODE`))(t)
+	late := m.stall(m.buyer.Key, "/v1/receipts", `{"task":"x"`, "}")
 	// None can finish yet, so the first answer is a refusal.
 	codes, sent := make(chan string, 10_000), 0
 	for ; len(codes) == 0; sent++ {
 		go func() { codes <- Code(m.agent.Draft(ctx, request())) }()
 		time.Sleep(10 * time.Millisecond)
 	}
+	time.Sleep(api.RecheckAfter)
+	assert.Equal(t, 503, late(), "a late body is no way round the limit")
 	assert.Equal(t, 200, m.Send(User{}, "GET /healthz", "").Status)
 	Must(conn.Exec(ctx, `COMMIT`))(t)
 	require.Equal(t, "overloaded", <-codes)

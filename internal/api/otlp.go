@@ -42,11 +42,6 @@ func (a *API) export(r *request, read func([]byte, bool) (telemetry.Export, erro
 	if media := mediaType(r); !isProtobuf(r) && media != "application/json" && media != "application/x-www-form-urlencoded" && media != "" {
 		return result, fault.New(fault.WrongMedia, "unknown_media_type", "the Content-Type is %s or application/json", protobufType)
 	}
-	leave, err := a.uploads.enter(r)
-	if err != nil {
-		return result, err
-	}
-	defer leave()
 	data, err := r.readAll(telemetry.MaxRequestBytes)
 	if err != nil {
 		return result, err

@@ -26,10 +26,15 @@ type request struct {
 	w      *recorder
 	id     string
 	caller accounts.Caller
+	wire   *wire
 	body   io.Reader
 	query  query
 	// status is that of a success.
 	status int
+	// counted is true once it has been counted against its key's rate.
+	counted bool
+	// turns are the gates that it is inside.
+	turns []*gate
 }
 
 func (a *API) handler(rt route) http.HandlerFunc {
@@ -44,7 +49,9 @@ func (a *API) handler(rt route) http.HandlerFunc {
 		control := http.NewResponseController(w)
 		// With no deadlines the request is still bounded by its context.
 		_, _ = control.SetReadDeadline(began.Add(timeout)), control.SetWriteDeadline(began.Add(timeout+5*time.Second))
-		r := &request{Request: hr, api: a, ctx: ctx, w: &recorder{ResponseWriter: w, busy: a.limits.inFlight}, id: requestID(hr), body: clientBody{waitingBody{hr.Body, a.limits.inFlight}}}
+		r := &request{Request: hr, api: a, ctx: ctx, w: &recorder{ResponseWriter: w, busy: a.limits.inFlight}, id: requestID(hr)}
+		r.wire = &wire{r: r, control: control, began: began, limit: began.Add(timeout), recheck: func() error { return a.recheck(rt, r) }}
+		r.body = r.wire
 		w.Header()["X-Request-Id"], w.Header()["X-Content-Type-Options"] = []string{r.id}, []string{"nosniff"}
 		err := a.serve(rt, r)
 		broken := err != nil && r.w.status != 0
@@ -64,10 +71,12 @@ func (a *API) serve(rt route, r *request) (err error) {
 		if p := recover(); p != nil {
 			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
 		}
+		for _, g := range r.turns {
+			g.leave(r)
+		}
 	}()
-	busy := a.limits.inFlight.Add(1)
 	defer a.limits.inFlight.Add(-1)
-	if most := int64(a.Limits.MaxInFlight); most > 0 && busy > most && !rt.probe {
+	if a.isOverloaded(a.limits.inFlight.Add(1)) && !rt.probe {
 		return errOverloaded
 	}
 	if done, err := a.tryFromMemory(rt, r); done {
@@ -77,6 +86,21 @@ func (a *API) serve(rt route, r *request) (err error) {
 		return err
 	}
 	return a.dispatch(rt, r)
+}
+
+func (a *API) isOverloaded(busy int64) bool {
+	return a.Limits.MaxInFlight > 0 && busy > int64(a.Limits.MaxInFlight)
+}
+
+// recheck admits a request again, since its key or the load may have changed while its body came. An upload is not shed, having cost so much.
+func (a *API) recheck(rt route, r *request) error {
+	if !rt.transfer && a.isOverloaded(a.limits.inFlight.Load()) {
+		return errOverloaded
+	}
+	if header := r.Header.Get("Authorization"); r.caller.KeyHash != "" && header != "" {
+		return a.identify(&request{Request: r.Request, ctx: r.ctx}, header)
+	}
+	return nil
 }
 
 func (a *API) dispatch(rt route, r *request) (err error) {

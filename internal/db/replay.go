@@ -57,7 +57,11 @@ func (d *DB) FindAnswer(ctx context.Context, key []byte) (*StoredAnswer, error) 
 		key, d.Now().Add(-protocol.IdempotencyWindow)).Scan(&a.Fingerprint, &a.Answer)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil //nolint:nilnil // No answer is the usual case.
+	} else if err != nil {
+		return nil, err
 	}
+	// The first request may have given up waiting for a synchronous standby. A write waits again.
+	_, err = d.Exec(ctx, `UPDATE idempotency SET created_at = created_at WHERE key = $1`, key)
 	return &a, err
 }
 

@@ -9,8 +9,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// replicaPause is how long a replica that has failed is left alone.
-const replicaPause = 5 * time.Second
+// A replica that fails, or takes longer than ReplicaTimeout, is left alone for replicaPause.
+const (
+	ReplicaTimeout = 3 * time.Second
+	replicaPause   = 5 * time.Second
+)
 
 type replica struct {
 	*pgxpool.Pool
@@ -30,8 +33,9 @@ func (d *DB) UseReplica(ctx context.Context, url string) (closePool func(), err 
 // List is Collect for a read that may be a little behind: from the replica, or from the primary while that fails.
 func List[T any](ctx context.Context, d *DB, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	if r := d.replica; r != nil && !r.down.Load() {
-		list, err := Collect(ctx, r, scan, sql, args...)
-		if err == nil || ctx.Err() != nil {
+		brief, cancel := context.WithTimeout(ctx, ReplicaTimeout)
+		list, err := Collect(brief, r, scan, sql, args...)
+		if cancel(); err == nil || ctx.Err() != nil {
 			return list, err
 		}
 		if !r.down.Swap(true) {

@@ -172,7 +172,7 @@ func (g *Gateway) admit(ctx context.Context, c *call, p protocol.Pacts) (limit i
 		var priced bool
 		w = worstOf(c.request, images, g.Prices, c.at)
 		if req.MostUSD, priced = w.cost(w.most); !priced {
-			return 0, &refusal{http.StatusForbidden, "model_not_priced", "the price table has no price for " + c.Model + ", so the cap forbids it", "max_cost_usd"}
+			return 0, &refusal{http.StatusForbidden, "model_not_priced", "the price table has no price for " + c.Model + " at that tier and speed, so the cap forbids it", "max_cost_usd"}
 		}
 		req.LeastUSD, _ = w.cost(w.least)
 		req.Unbounded = c.unbounded

@@ -31,6 +31,7 @@ func (s *Service) Release(ctx context.Context, c accounts.Caller, id string) (pr
 	} else if !c.Is(r.buyer) {
 		return nil, fault.NotYours("only the buyer releases a bond")
 	}
+	s.memory.drafts.Remove(id)
 	return db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.RawJSON, error) {
 		r, err := lock(ctx, tx, id)
 		if err != nil {

@@ -32,6 +32,7 @@ type budget struct {
 // withBudget locks a draft for the account that runs a gateway. The revision
 // rises, so that a close which is under way judges again.
 func (s *Service) withBudget(ctx context.Context, c accounts.Caller, id, token string, fn func(db.Tx, *budget) error) error {
+	s.memory.drafts.Remove(id)
 	return s.DB.Do(ctx, func(tx db.Tx) error {
 		r, err := lock(ctx, tx, id)
 		if err != nil {

@@ -51,6 +51,10 @@ func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string,
 	upload := protocol.Upload{Evidence: r.describe(held{submitter: submitter, Record: record}), Runtime: pacts.Verify(alone).Runtime}
 	parsed = blob.Pack(parsed)
 	return db.InTx(ctx, s.DB, func(tx db.Tx) (protocol.Upload, error) {
+		// The chunks go before the lock, for which a shared commit may be waiting.
+		if err := storeChunks(ctx, tx, id, upload.Evidence, spool); err != nil {
+			return upload, err
+		}
 		if _, err := s.lockDraft(ctx, tx, id); err != nil {
 			return upload, err
 		}
@@ -58,9 +62,6 @@ func (s *Service) AddEvidence(ctx context.Context, c accounts.Caller, id string,
 			return upload, err
 		}
 		tx.Add(insertEvidence, id, submitter, record.Digest, record.Format, record.Bytes, s.DB.Now(), parsed, spool.Head(), spool.Chunks())
-		if err := storeChunks(ctx, tx, id, upload.Evidence, spool); err != nil {
-			return upload, err
-		}
 		_, err := tx.Exec(ctx, `UPDATE receipts SET revision = revision + 1 WHERE id = $1`, id)
 		return upload, err
 	})
@@ -96,7 +97,7 @@ func storeChunks(ctx context.Context, tx db.Tx, id string, e protocol.Evidence, 
 		if err != nil {
 			return err
 		}
-		if _, err := tx.Exec(ctx, `INSERT INTO evidence_chunks VALUES ($1, $2, $3, $4, $5)`, id, e.SubmittedBy, e.Digest, n, chunk); err != nil {
+		if _, err := tx.Exec(ctx, `INSERT INTO evidence_chunks VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`, id, e.SubmittedBy, e.Digest, n, chunk); err != nil {
 			return err
 		}
 	}

@@ -1,0 +1,116 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/surety-dev/surety/internal/fault"
+)
+
+// Limits on a client that is slow with its body.
+const (
+	// RecheckAfter is how long a body can take before its request is admitted again, once it has arrived.
+	RecheckAfter = 100 * time.Millisecond
+	// An upload that holds a turn must average MinUploadRate bytes a second, after UploadGrace.
+	MinUploadRate = 8 << 10
+	UploadGrace   = 10 * time.Second
+)
+
+// wire is a body as it comes from the connection.
+type wire struct {
+	r       *request
+	control *http.ResponseController
+	began   time.Time
+	// limit is the request's deadline, and due the sooner one of an upload that holds a turn.
+	limit, due time.Time
+	// recheck runs at the end of a slow body.
+	recheck func() error
+	// end is the error, usually io.EOF, that every later read gives.
+	end error
+}
+
+func (w *wire) Read(p []byte) (n int, err error) {
+	if w.end != nil {
+		return 0, w.end
+	}
+	paced := !w.due.IsZero()
+	if paced && w.due.Before(w.limit) {
+		_ = w.control.SetReadDeadline(w.due) // Without it the request's own still holds.
+	} else if paced {
+		_ = w.control.SetReadDeadline(w.limit)
+	}
+	back := aside(w.r.api.limits.inFlight)
+	n, err = w.r.Body.Read(p)
+	if back(); paced {
+		w.due = w.due.Add(time.Duration(n) * time.Second / MinUploadRate)
+	}
+	if errors.Is(err, io.EOF) && time.Since(w.began) > RecheckAfter {
+		if refused := w.recheck(); refused != nil {
+			err = asFault(refused)
+		}
+	}
+	w.end = blameClient(err)
+	return n, w.end
+}
+
+// clientBody is a body that is being decoded.
+type clientBody struct{ io.Reader }
+
+func (b clientBody) Read(p []byte) (int, error) {
+	n, err := b.Reader.Read(p)
+	return n, blameClient(err)
+}
+
+// blameClient words a failure to read a body, so that the client's broken connection is not taken for the database's.
+func blameClient(err error) error {
+	switch refusal := (*fault.Error)(nil); {
+	case err == nil || err == io.EOF || errors.As(err, &refusal): //nolint:errorlint // Readers return io.EOF itself.
+		return err
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return fault.New(fault.TimedOut, "slow_body", "the body took too long to arrive")
+	}
+	return fault.New(fault.Unreadable, "broken_body", "the body cannot be read: %v", err)
+}
+
+// content returns the body without its Content-Encoding. Reading it waits for a turn once it proves large.
+func (r *request) content() (io.Reader, error) {
+	switch strings.ToLower(r.Header.Get("Content-Encoding")) {
+	case "", "identity":
+		return &gated{Reader: r.body, r: r}, nil
+	case "gzip":
+		unzipped, err := gzip.NewReader(r.body)
+		if refusal := (*fault.Error)(nil); errors.As(err, &refusal) {
+			return nil, err
+		} else if err != nil {
+			return nil, fault.New(fault.Unreadable, "broken_body", "the body is not gzip, as its Content-Encoding says")
+		}
+		return &gated{Reader: clientBody{unzipped}, r: r}, nil
+	}
+	return nil, fault.New(fault.WrongMedia, "unknown_encoding", "the only Content-Encoding is gzip")
+}
+
+func tooLarge(limit int64) error {
+	return fault.New(fault.TooLarge, "too_large", "the body has at most %d MiB here, after decompression too", limit>>20)
+}
+
+func (r *request) readAll(limit int64) ([]byte, error) {
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+	content, err := r.content()
+	if err != nil {
+		return nil, err
+	}
+	data := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 1<<16)+bytes.MinRead))
+	if n, err := data.ReadFrom(io.LimitReader(content, limit+1)); err != nil || n <= limit {
+		return data.Bytes(), err
+	}
+	return nil, tooLarge(limit)
+}
