@@ -2776,7 +2776,7 @@ components:
         own_bid_usd:
           allOf:
           - {$ref: '#/components/schemas/Money'}
-          description: The caller's bid. `bids_usd` are all that counted, lowest first, once bidding has closed.
+          description: The caller's bid. `bids_usd` are all that counted, lowest first, once the work is delivered.
         bids_usd: {type: array, items: {$ref: '#/components/schemas/Money'}}
         agent: {type: string}
         price_usd: {$ref: '#/components/schemas/Money'}

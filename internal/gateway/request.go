@@ -19,7 +19,7 @@ type request struct {
 	Model               string `json:"model"`
 	Stream              bool   `json:"stream"`
 	Tier                string `json:"service_tier"`
-	Speed string `json:"speed"`
+	Speed               string `json:"speed"`
 	N                   int64  `json:"n"`
 	MaxTokens           *int64 `json:"max_tokens"`
 	MaxCompletionTokens *int64 `json:"max_completion_tokens"`
