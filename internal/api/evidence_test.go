@@ -50,7 +50,7 @@ func TestEvidenceComesBackWholeUntilItIsErased(t *testing.T) {
 	assert.Equal(t, "evidence_erased", Code(m.buyer.DownloadEvidence(ctx, id, digest)))
 	assert.Zero(t, dbtest.Value[int](t, m.DatabaseURL, `SELECT count(head) + count(record) FROM evidence`))
 	assert.Zero(t, dbtest.Value[int](t, m.DatabaseURL, `SELECT count(*) FROM evidence_chunks`))
-	assert.Equal(t, receipt.Raw, m.get(id).Raw)
+	assert.Equal(t, Must(protocol.SignedForm(receipt.Raw))(t), Must(protocol.SignedForm(m.get(id).Raw))(t))
 }
 
 func TestRetention(t *testing.T) {

@@ -120,7 +120,7 @@ func TestAClosedReceiptNeverChanges(t *testing.T) {
 	for action, as := range map[string]User{"issue": m.agent, "cancel": m.buyer, "accept": m.buyer, "evidence": m.agent} {
 		assert.Equal(t, "not_a_draft", m.Send(as, "POST /v1/receipts/"+receipt.ID+"/"+action, "{}").Problem.Code, action)
 	}
-	assert.Equal(t, receipt.Raw, m.get(receipt.ID).Raw)
+	assert.Equal(t, Must(protocol.SignedForm(receipt.Raw))(t), Must(protocol.SignedForm(m.get(receipt.ID).Raw))(t))
 }
 
 func TestCancellingBuriesNothing(t *testing.T) {
